@@ -1,0 +1,10 @@
+# Finds what zksim is built on.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ZKSIM_MD REQUIRED libmd)
+find_path(ZKSIM_UTHASH_INCLUDE uthash.h REQUIRED)
+
+# The client has no .pc file.
+find_path(ZKSIM_ZOOKEEPER_INCLUDE zookeeper/zookeeper.h REQUIRED)
+find_library(ZKSIM_ZOOKEEPER_MT zookeeper_mt REQUIRED)
+include_directories(SYSTEM ${ZKSIM_UTHASH_INCLUDE} ${ZKSIM_ZOOKEEPER_INCLUDE} ${ZKSIM_MD_INCLUDE_DIRS})

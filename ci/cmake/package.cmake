@@ -1,0 +1,12 @@
+# What an installed zksim tells other builds about itself.
+
+# Installs NAME.pc, made from NAME.pc.in in the current folder. It finds the prefix from where it lies.
+function(zksim_install_pkg_config name)
+  file(RELATIVE_PATH prefix_from_pc "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+  string(REGEX REPLACE "/$" "" prefix_from_pc "${prefix_from_pc}")
+  set(PC_PATHS "prefix=\${pcfiledir}/${prefix_from_pc}
+libdir=\${pcfiledir}/..
+includedir=\${prefix}/${CMAKE_INSTALL_INCLUDEDIR}")
+  configure_file(${name}.pc.in ${name}.pc @ONLY)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endfunction()

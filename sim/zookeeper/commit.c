@@ -1,0 +1,115 @@
+/* What a server does with a committed transaction: executes it, fires its watches and answers its client. */
+#include "sim/zookeeper/server.h"
+#include "sim/zookeeper/writes.h"
+
+struct news {
+    const struct zk_node *node;
+    enum zk_change change;
+};
+
+/* A connection that may not read the node is not told, though its watch is spent (CVE-2024-23944's fix). */
+static void tell(struct zk_connection *connection, const void *context) {
+    const struct news *news = context;
+    if (zk_acl_allows(news->node->state.acl, ZK_MAY_READ, buffer_bytes(&connection->identities)))
+        zk_notify(connection, news->node->path, news->change);
+}
+
+static void fire(struct zk_server *server, const struct zk_node *node, enum zk_change change) {
+    zk_watches_fire(&server->watches, node->path, change, tell, &(struct news){node, change});
+}
+
+static void fire_watches(struct zk_server *server, const struct zk_write *write) {
+    for (size_t i = 0; i < write->edit_count; i++) {
+        const struct zk_edit *edit = &write->edits[i];
+        fire(server, edit->node, edit->change);
+        if (edit->change != ZK_DATA_CHANGED) fire(server, edit->node->parent, ZK_CHILDREN_CHANGED);
+    }
+}
+
+static void announce(const struct zk_server *server, const struct zk_transaction *transaction,
+                     const struct zk_write *write, bool ends_session) {
+    const struct zk_host *host = &server->ensemble->host;
+    struct zk_event event = {
+        .kind = ZK_SESSION_ENDED, .server = server->index, .cause = transaction->cause, .session = write->session};
+    if (ends_session) host->observe(host->context, &event);
+    event.kind = ZK_NODE_EVENT;
+    for (size_t i = 0; i < write->edit_count; i++) {
+        event.node = write->edits[i].node;
+        event.change = write->edits[i].change;
+        host->observe(host->context, &event);
+    }
+}
+
+static void answer(struct zk_connection *connection, const struct zk_request *request, const struct zk_write *write,
+                   enum zk_error error) {
+    if (error == ZK_SESSION_MOVED) {
+        zk_hang_up(connection);
+        return;
+    }
+    if (request->op == ZK_CHECK && error == ZK_OK) return; /* 3.8.0 fails to encode this reply, and sends none */
+    struct zk_message message = {.request = request, .error = write->part_error};
+    if (request->op != ZK_MULTI && write->edit_count == 1 && write->edits[0].change == ZK_CREATED)
+        message.created = write->edits[0].node->path;
+    zk_reply_send(connection, message, write->zxid, error);
+    if (request->op != ZK_CLOSE_SESSION) return;
+    zk_hang_up(connection);
+    connection->state = ZK_CLOSED_BY_CLIENT;
+}
+
+static void open_session(struct zk_server *server, const struct zk_transaction *transaction,
+                         struct zk_connection *waiter) {
+    struct zk_session *session = zk_tree_add_session(&server->tree, transaction->session, transaction->timeout_ms);
+    session->owner = transaction->origin;
+    if (server->role == ZK_LEADING) zk_touch(server, session, transaction->timeout_ms);
+    if (waiter) zk_finish_handshake(waiter, &transaction->request, true);
+}
+
+static enum zk_error execute(struct zk_write *write, const struct zk_transaction *transaction) {
+    if (transaction->refusal) return transaction->refusal;
+    const struct zk_request *request = &transaction->request;
+    struct zk_node *node = transaction->session == 0 ? zk_tree_find(write->tree, request->path) : NULL;
+    if (node && transaction->cause == ZK_BY_REAPER && !node->is_container && node->ttl_ms == 0)
+        return ZK_BAD_VERSION; /* a write that was ahead of the reaper's has replaced the node */
+    if (node && request->op == ZK_CHECK) {
+        node->state.children_created = request->version;
+        return ZK_OK;
+    }
+    return zk_write_execute(write, request);
+}
+
+void zk_apply(struct zk_server *server, struct zk_transaction *transaction) {
+    struct zk_ensemble *ensemble = server->ensemble;
+    const struct zk_request *request = &transaction->request;
+    struct zk_connection *waiter = zk_claim_waiter(server, transaction);
+    bool is_news = transaction->zxid > ensemble->committed_zxid;
+    if (is_news) ensemble->committed_zxid = transaction->zxid;
+    server->tree.zxid = transaction->zxid;
+    if (request->op == ZK_CONNECT) {
+        open_session(server, transaction, waiter);
+        return;
+    }
+
+    /* The owner of an expired session sees only the hang-up, not the events for its own nodes. */
+    struct zk_session *ending =
+        request->op == ZK_CLOSE_SESSION ? zk_tree_session(&server->tree, transaction->session) : NULL;
+    if (ending && ending->connection && ending->connection != waiter) zk_hang_up(ending->connection);
+
+    struct zk_write write = {
+        .tree = &server->tree,
+        .zxid = transaction->zxid,
+        .time_ms = transaction->time_ms,
+        .session = transaction->session,
+        .identities = transaction->identities,
+        .reply = zk_reply_begin(ensemble),
+    };
+    enum zk_error error = execute(&write, transaction);
+    if (is_news) announce(server, transaction, &write, ending != NULL);
+    fire_watches(server, &write);
+    if (waiter) answer(waiter, request, &write, error);
+    if (is_news && transaction->connection != 0 && transaction->cause == ZK_BY_OUTSIDER) {
+        ensemble->outsider.settled = transaction->connection;
+        ensemble->outsider.error = error;
+    }
+    zk_write_finish(&write);
+    if (ending) zk_tree_remove_session(&server->tree, ending);
+}

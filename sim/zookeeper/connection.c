@@ -1,0 +1,270 @@
+/* A client's connection: frames in, frames out, and the order between them (NIOServerCnxn, CommitProcessor). */
+#include "sim/zookeeper/path.h"
+#include "sim/zookeeper/server.h"
+
+enum {
+    LENGTH_SIZE = 4,
+    REPLY_HEADER_SIZE = 20, /* length, xid, zxid, error */
+    SYNC_CONNECTED = 3,
+    MAX_WAITING = 1000, /* globalOutstandingLimit */
+    MAX_WAITING_SIZE = 16 * ZK_MAX_FRAME,
+    GREETING_TIMEOUT_US = 10 * 1000 * 1000,
+};
+
+static bool has_room_for(const struct zk_server *server, uint32_t address) {
+    int room = server->ensemble->options.connections_per_address;
+    if (room == 0 || HASH_COUNT(server->connections) < (unsigned)room) return true;
+    for (const struct zk_connection *other = server->connections; other; other = other->hh.next)
+        room -= other->from.address == address;
+    return room > 0;
+}
+
+struct zk_connection *zk_connection_new(struct zk_ensemble *ensemble, int index, struct zk_endpoint from, void *peer) {
+    struct zk_server *server = &ensemble->servers[index];
+    if (server->role == ZK_DOWN || !has_room_for(server, from.address)) return NULL;
+    struct zk_connection *connection = NEW(struct zk_connection);
+    *connection = (struct zk_connection){
+        .id = ++ensemble->next_connection,
+        .server = server,
+        .peer = peer,
+        .from = from,
+        .greeting_deadline_us = zk_round_up(ensemble, ensemble->now_us + GREETING_TIMEOUT_US, GREETING_TIMEOUT_US),
+        .watcher.connection = connection,
+    };
+    zk_identities_begin(&connection->identities, from.address);
+    HASH_ADD(hh, server->connections, id, sizeof connection->id, connection);
+    server->next_greeting_check_us = earlier_of(server->next_greeting_check_us, connection->greeting_deadline_us);
+    ensemble->next_us = earlier_of(ensemble->next_us, connection->greeting_deadline_us);
+    return connection;
+}
+
+bool zk_connection_has_hung_up(const struct zk_connection *connection) {
+    return connection->state >= ZK_CLOSED_BY_CLIENT;
+}
+
+static void detach(struct zk_connection *connection) {
+    struct zk_server *server = connection->server;
+    struct zk_session *session = zk_tree_session(&server->tree, connection->session);
+    if (session && session->connection == connection) session->connection = NULL;
+    zk_watches_remove_all(&server->watches, &connection->watcher);
+    HASH_DELETE(hh, server->connections, connection);
+    connection->state = ZK_HUNG_UP;
+    connection->waiting = 0;
+}
+
+void zk_hang_up(struct zk_connection *connection) {
+    if (zk_connection_has_hung_up(connection)) return;
+    detach(connection);
+    connection->server->ensemble->host.wake(connection->peer);
+}
+
+void zk_connection_free(struct zk_connection *connection) {
+    if (!zk_connection_has_hung_up(connection)) detach(connection);
+    buffer_free(&connection->identities);
+    free(connection);
+}
+
+bool zk_connection_is_waiting(const struct zk_connection *connection) { return connection->waiting > 0; }
+
+int64_t zk_connection_session(const struct zk_connection *connection) { return connection->session; }
+
+const char *zk_connection_watch_below(const struct zk_connection *connection, struct bytes root) {
+    for (const struct zk_watch *watch = connection->watcher.watches; watch; watch = watch->next_of_watcher)
+        if (zk_path_is_within(bytes_of(watch->path->text), root)) return watch->path->text;
+    return NULL;
+}
+
+/* ---- Out ---- */
+
+void zk_send(struct zk_connection *connection, struct zk_message message) {
+    connection->sent++;
+    connection->server->sent++;
+    connection->server->ensemble->host.send(connection->peer, &message);
+}
+
+static void write_header(struct buffer *out, int32_t xid, int64_t zxid, enum zk_error error) {
+    wire_patch_int(out, 0, (int32_t)(out->size - LENGTH_SIZE));
+    wire_patch_int(out, 4, xid);
+    wire_patch_int(out, 8, (int32_t)(zxid >> 32));
+    wire_patch_int(out, 12, (int32_t)zxid);
+    wire_patch_int(out, 16, error);
+}
+
+static struct buffer *leave_room_for_header(struct buffer *out) {
+    buffer_truncate(out, 0);
+    buffer_extend(out, REPLY_HEADER_SIZE);
+    return out;
+}
+
+struct buffer *zk_reply_begin(struct zk_ensemble *ensemble) {
+    return leave_room_for_header(&ensemble->reply);
+}
+
+void zk_reply_send(struct zk_connection *connection, struct zk_message message, int64_t zxid, enum zk_error error) {
+    struct buffer *out = &connection->server->ensemble->reply;
+    if (error) {
+        buffer_truncate(out, REPLY_HEADER_SIZE);
+        message.error = error;
+    }
+    write_header(out, message.request->op == ZK_PING && !error ? ZK_PING_XID : message.request->xid, zxid, error);
+    message.frame = buffer_bytes(out);
+    zk_send(connection, message);
+}
+
+static void reply_bare(struct zk_connection *connection, const struct zk_request *request, int64_t zxid,
+                       enum zk_error error) {
+    zk_reply_begin(connection->server->ensemble);
+    zk_reply_send(connection, (struct zk_message){.request = request}, zxid, error);
+}
+
+void zk_notify(struct zk_connection *connection, struct bytes path, enum zk_change change) {
+    struct buffer *out = leave_room_for_header(&connection->server->ensemble->notification);
+    wire_write_int(out, (int32_t)change);
+    wire_write_int(out, SYNC_CONNECTED);
+    wire_write_bytes(out, path);
+    write_header(out, ZK_NOTIFICATION_XID, -1, ZK_OK);
+    struct zk_request subject = {.xid = ZK_NOTIFICATION_XID, .op = ZK_NOTIFICATION, .path = path};
+    zk_send(connection, (struct zk_message){.frame = buffer_bytes(out), .request = &subject, .change = change});
+}
+
+/* ---- Through the leader ---- */
+
+void zk_forward(struct zk_connection *connection, const struct zk_request *request) {
+    struct zk_transaction *transaction = zk_transaction_new(request, buffer_bytes(&connection->identities));
+    transaction->session = connection->session;
+    transaction->timeout_ms = connection->timeout_ms;
+    transaction->origin = connection->server->index;
+    transaction->connection = connection->id;
+    connection->waiting++;
+    connection->waiting_size += request->record.size;
+    connection->syncing = request->op == ZK_SYNC;
+    zk_submit(connection->server, transaction);
+    zk_transaction_release(transaction);
+}
+
+struct zk_connection *zk_claim_waiter(struct zk_server *server, const struct zk_transaction *transaction) {
+    if (transaction->origin != server->index) return NULL;
+    struct zk_connection *connection;
+    HASH_FIND(hh, server->connections, &transaction->connection, sizeof transaction->connection, connection);
+    if (connection == NULL) return NULL;
+    connection->waiting--;
+    connection->waiting_size -= transaction->request.record.size;
+    connection->syncing = false;
+    server->ensemble->host.wake(connection->peer);
+    return connection;
+}
+
+/* ---- In ---- */
+
+static bool is_known(int32_t op) { return zk_op_name(op) && op != ZK_CONNECT && op != ZK_NOTIFICATION; }
+
+/* The real server answers these as it reads them, ahead of requests that are still in its pipeline. */
+static bool overtakes(const struct zk_request *request) {
+    return request->op == ZK_AUTH || request->op == ZK_SASL || !is_known(request->op);
+}
+
+static void answer_at_once(struct zk_connection *connection, const struct zk_request *request) {
+    if (request->malformed) {
+        zk_hang_up(connection);
+    } else if (request->op == ZK_SASL) { /* a server without SASL sends a null token */
+        wire_write_bytes(zk_reply_begin(connection->server->ensemble), (struct bytes){0});
+        zk_reply_send(connection, (struct zk_message){.request = request}, 0, ZK_OK);
+    } else {
+        bool is_auth = request->op == ZK_AUTH;
+        enum zk_error error =
+            is_auth ? zk_identities_add(&connection->identities, request->path, request->data) : ZK_UNIMPLEMENTED;
+        reply_bare(connection, request, is_auth ? 0 : -1, error);
+        if (error) zk_hang_up(connection);
+    }
+}
+
+/* ReadOnlyRequestProcessor. */
+static void answer_read_only(struct zk_connection *connection, const struct zk_request *request) {
+    int64_t zxid = connection->server->tree.zxid;
+    if (request->op == ZK_CLOSE_SESSION) {
+        reply_bare(connection, request, zxid, ZK_OK);
+        zk_hang_up(connection);
+    } else if (zk_request_is_write(request) || request->op == ZK_SYNC) {
+        reply_bare(connection, request, zxid, ZK_NOT_READ_ONLY);
+    } else {
+        zk_answer_read(connection, request);
+    }
+}
+
+/* Only the leader knows whether the session is closing, or has moved to another server. */
+static void answer_read(struct zk_connection *connection, const struct zk_request *request) {
+    struct zk_server *server = connection->server;
+    const struct zk_session *session =
+        server->role == ZK_LEADING ? zk_tree_session(&server->tree, connection->session) : NULL;
+    if (session && session->closing)
+        reply_bare(connection, request, server->tree.zxid, ZK_SESSION_EXPIRED);
+    else if (session && session->owner != server->index)
+        zk_hang_up(connection);
+    else
+        zk_answer_read(connection, request);
+}
+
+/* Writes follow each other to the leader without waiting. Anything else waits for those before it. */
+static bool take_request(struct zk_connection *connection, const struct zk_request *request) {
+    enum zk_role role = connection->server->role;
+    if (role != ZK_READ_ONLY) zk_report_contact(connection);
+    bool is_write = zk_request_is_write(request);
+    bool pipeline_is_full = connection->waiting >= MAX_WAITING || connection->waiting_size >= MAX_WAITING_SIZE;
+    if (overtakes(request))
+        answer_at_once(connection, request);
+    else if (connection->waiting > 0 && (!is_write || connection->syncing || pipeline_is_full))
+        return false;
+    else if (role == ZK_READ_ONLY)
+        answer_read_only(connection, request);
+    else if (is_write || (request->op == ZK_SYNC && role == ZK_FOLLOWING))
+        zk_forward(connection, request);
+    else
+        answer_read(connection, request);
+    return true;
+}
+
+enum framing { INCOMPLETE, BAD_LENGTH, WHOLE };
+
+static enum framing find_record(struct bytes input, struct bytes *record) {
+    struct wire_reader reader = wire_reader(input);
+    int32_t size = wire_read_int(&reader);
+    if (reader.failed) return INCOMPLETE;
+    if (size <= 0 || size > ZK_MAX_FRAME) return BAD_LENGTH;
+    *record = (struct bytes){wire_take(&reader, (size_t)size), (size_t)size};
+    return reader.failed ? INCOMPLETE : WHOLE;
+}
+
+static bool decode(const struct zk_connection *connection, struct bytes record, struct zk_request *request) {
+    return connection->state == ZK_NEW ? zk_request_decode_handshake(request, record)
+                                       : zk_request_decode(request, record);
+}
+
+bool zk_connection_peek(const struct zk_connection *connection, struct bytes input, struct zk_request *request) {
+    struct bytes record;
+    return find_record(input, &record) == WHOLE && decode(connection, record, request);
+}
+
+size_t zk_connection_receive(struct zk_connection *connection, struct bytes input) {
+    struct zk_server *server = connection->server;
+    if (connection->state == ZK_HUNG_UP || connection->state == ZK_GREETING || server->paused) return 0;
+    struct bytes record = {0};
+    struct zk_request request;
+    enum framing framing = find_record(input, &record);
+    if (framing == INCOMPLETE) return 0;
+    if (framing == BAD_LENGTH || !decode(connection, record, &request)) {
+        if (framing == BAD_LENGTH && connection->state == ZK_NEW)
+            zk_answer_word(connection, (struct bytes){input.data, LENGTH_SIZE});
+        zk_hang_up(connection);
+        return input.size;
+    }
+    if (connection->state == ZK_NEW)
+        zk_begin_handshake(connection, &request);
+    else if (connection->state == ZK_CLOSED_BY_CLIENT)
+        reply_bare(connection, &request, server->tree.zxid, ZK_SESSION_EXPIRED);
+    else if (!take_request(connection, &request))
+        record.data = NULL;
+    connection->received += record.data != NULL;
+    server->received += record.data != NULL;
+    zk_settle(server->ensemble);
+    return record.data ? LENGTH_SIZE + record.size : 0;
+}

@@ -1,0 +1,169 @@
+/* Decides who leads and who follows, from the links and with the real timings (QuorumPeer, FastLeaderElection). */
+#include "sim/zookeeper/server.h"
+
+enum {
+    NOTICE_US = 20 * 1000,    /* for a follower to find its leader's socket closed */
+    JOIN_US = 100 * 1000,     /* to find a standing leader and catch up with it */
+    ELECTION_US = 300 * 1000, /* finalizeWait, and then the same */
+    LEAST_READ_ONLY_DELAY_US = 2000 * 1000,
+};
+
+static int64_t sync_limit_us(const struct zk_ensemble *ensemble) {
+    return ZK_SYNC_LIMIT_TICKS * ensemble->options.tick_us;
+}
+
+static bool is_looking(const struct zk_server *server) {
+    return (server->role == ZK_LOOKING || server->role == ZK_READ_ONLY) && !server->paused;
+}
+
+static bool can_talk(const struct zk_server *follower, const struct zk_server *leader) {
+    return zk_reaches(follower, leader) && zk_reaches(leader, follower) &&
+           follower->lag_us < sync_limit_us(leader->ensemble);
+}
+
+bool zk_follows(const struct zk_server *follower, const struct zk_server *leader) {
+    return follower->role == ZK_FOLLOWING && follower->leader == leader && leader->role == ZK_LEADING &&
+           follower->epoch == leader->epoch && follower->leaves_us > leader->ensemble->now_us;
+}
+
+static bool has_quorum(const struct zk_server *leader, bool within_reach) {
+    int voters = 1;
+    FOR_EACH_SERVER(other, leader->ensemble)
+        voters += zk_is_voter(other) && zk_follows(other, leader) && (!within_reach || can_talk(other, leader));
+    return leader->role == ZK_LEADING && zk_is_quorum(leader->ensemble, voters);
+}
+
+bool zk_can_commit(const struct zk_server *leader) { return !leader->paused && has_quorum(leader, true); }
+
+void zk_leave_role(struct zk_server *server, enum zk_role role) {
+    struct zk_ensemble *ensemble = server->ensemble;
+    struct zk_connection *connection, *next;
+    HASH_ITER(hh, server->connections, connection, next) zk_hang_up(connection);
+    zk_drop_letters(&server->to_leader);
+    zk_drop_letters(&server->from_leader);
+    zk_drop_letters(&server->contacts);
+    server->role = role;
+    server->role_since_us = ensemble->now_us;
+    server->leaves_us = ZK_NEVER;
+    ensemble->host.observe(ensemble->host.context,
+                           &(struct zk_event){.kind = ZK_ROLE_CHANGED, .server = server->index});
+}
+
+static void follow(struct zk_server *server, struct zk_server *leader) {
+    zk_leave_role(server, ZK_FOLLOWING);
+    server->leader = leader;
+    server->epoch = leader->epoch;
+    zk_catch_up(server, leader);
+}
+
+/* What the new leader had accepted is committed, whether or not its client ever heard back. */
+static void establish(struct zk_server *leader) {
+    struct zk_ensemble *ensemble = leader->ensemble;
+    zk_commit_all_accepted(leader);
+    if (ensemble->count > 1) leader->epoch = ++ensemble->epoch;
+    zk_leave_role(leader, ZK_LEADING);
+    FOR_EACH_SERVER(server, ensemble)
+        if (is_looking(server) && can_talk(server, leader)) follow(server, leader);
+    if (ensemble->count > 1)
+        FOR_EACH_SERVER(server, ensemble)
+            if (server == leader || zk_follows(server, leader)) server->tree.zxid = leader->epoch << 32;
+    leader->proposed_zxid = leader->tree.zxid;
+    zk_restart_timers(leader);
+}
+
+void zk_elect_first(struct zk_ensemble *ensemble) { establish(&ensemble->servers[ensemble->options.first_leader]); }
+
+static int64_t last_accepted_zxid(const struct zk_server *server) {
+    int64_t zxid = server->tree.zxid;
+    for (const struct zk_letter *letter = server->accepted; letter; letter = letter->next)
+        if (letter->kind == ZK_PROPOSE) zxid = letter->transaction->zxid;
+    return zxid;
+}
+
+/* FastLeaderElection.totalOrderPredicate. */
+static bool outranks(const struct zk_server *server, const struct zk_server *other) {
+    if (server->epoch != other->epoch) return server->epoch > other->epoch;
+    int64_t lead = last_accepted_zxid(server) - last_accepted_zxid(other);
+    return lead != 0 ? lead > 0 : server->index > other->index;
+}
+
+static struct zk_server *find_winner(struct zk_ensemble *ensemble) {
+    struct zk_server *winner = NULL;
+    FOR_EACH_SERVER(candidate, ensemble) {
+        if (!is_looking(candidate) || !zk_is_voter(candidate) || (winner && outranks(winner, candidate))) continue;
+        int votes = 1;
+        FOR_EACH_SERVER(voter, ensemble)
+            votes +=
+                is_looking(voter) && zk_is_voter(voter) && outranks(candidate, voter) && can_talk(voter, candidate);
+        if (zk_is_quorum(ensemble, votes)) winner = candidate;
+    }
+    return winner;
+}
+
+/* A timer that starts when `condition` comes true and is called off when it no longer is; true once it is up. */
+static bool count_down(int64_t *timer_us, bool condition, int64_t now_us, int64_t end_us) {
+    *timer_us = condition ? earlier_of(*timer_us, end_us) : ZK_NEVER;
+    return *timer_us <= now_us;
+}
+
+static void review_follower(struct zk_server *server) {
+    const struct zk_ensemble *ensemble = server->ensemble;
+    int64_t now_us = ensemble->now_us, ping_us = ensemble->options.tick_us / 2;
+    if (server->leaves_us <= now_us) {
+        if (!server->paused) zk_leave_role(server, ZK_LOOKING);
+        return;
+    }
+    bool deserted = !zk_follows(server, server->leader);
+    int64_t last_ping_us = zk_round_up(ensemble, now_us, ping_us) - ping_us;
+    int64_t gives_up_us =
+        deserted && zk_reaches(server->leader, server) ? now_us + NOTICE_US : last_ping_us + sync_limit_us(ensemble);
+    count_down(&server->leaves_us, deserted || !can_talk(server, server->leader), now_us, gives_up_us);
+}
+
+/* The leader counts its followers once a tick. */
+static void review_leader(struct zk_server *server) {
+    int64_t now_us = server->ensemble->now_us, tick_us = server->ensemble->options.tick_us;
+    int64_t next_count_us = now_us + tick_us - (now_us - server->role_since_us) % tick_us;
+    if (count_down(&server->leaves_us, !has_quorum(server, false), now_us, next_count_us) && !server->paused)
+        zk_leave_role(server, ZK_LOOKING);
+}
+
+static int64_t read_only_from_us(const struct zk_server *server) {
+    const struct zk_options *options = &server->ensemble->options;
+    if (server->role != ZK_LOOKING || !options->read_only_mode) return ZK_NEVER;
+    return server->role_since_us +
+           (options->tick_us > LEAST_READ_ONLY_DELAY_US ? options->tick_us : LEAST_READ_ONLY_DELAY_US);
+}
+
+static void review_looking(struct zk_server *server) {
+    int64_t now_us = server->ensemble->now_us;
+    struct zk_server *leader = NULL;
+    FOR_EACH_SERVER(other, server->ensemble)
+        if (other->epoch >= server->epoch && has_quorum(other, false) && can_talk(server, other)) leader = other;
+    if (count_down(&server->leaves_us, leader != NULL, now_us, now_us + JOIN_US) && leader)
+        follow(server, leader);
+    else if (read_only_from_us(server) <= now_us)
+        zk_leave_role(server, ZK_READ_ONLY);
+}
+
+void zk_review_roles(struct zk_ensemble *ensemble) {
+    FOR_EACH_SERVER(server, ensemble)
+        if (server->role == ZK_LEADING) review_leader(server);
+    FOR_EACH_SERVER(server, ensemble)
+        if (server->role == ZK_FOLLOWING) review_follower(server);
+    FOR_EACH_SERVER(server, ensemble)
+        if (is_looking(server)) review_looking(server);
+
+    struct zk_server *winner = find_winner(ensemble);
+    int64_t decided_us = ensemble->now_us + (ensemble->count > 1 ? ELECTION_US : 0);
+    if (count_down(&ensemble->election_us, winner != NULL, ensemble->now_us, decided_us) && winner) {
+        ensemble->election_us = ZK_NEVER;
+        establish(winner);
+    }
+}
+
+/* A paused server acts on nothing, but the others notice when its time is up. */
+int64_t zk_next_role_change_us(const struct zk_server *server) {
+    if (server->paused) return server->leaves_us > server->ensemble->now_us ? server->leaves_us : ZK_NEVER;
+    return earlier_of(server->leaves_us, read_only_from_us(server));
+}

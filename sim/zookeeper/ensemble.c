@@ -1,0 +1,204 @@
+/* The ensemble's life and clock, and the handles by which it is steered from outside. */
+#include <assert.h>
+
+#include "sim/zookeeper/server.h"
+
+static bool do_timed_work(struct zk_server *leader) {
+    const struct zk_ensemble *ensemble = leader->ensemble;
+    bool reaps = leader->next_reap_us <= ensemble->now_us;
+    if (!reaps && leader->next_expiry_us > ensemble->now_us && ensemble->doomed.size == 0) return false;
+    if (!zk_can_commit(leader)) return false;
+    while (leader->next_reap_us <= ensemble->now_us) leader->next_reap_us += ensemble->options.reap_interval_us;
+    bool expired = zk_expire_sessions(leader);
+    return (reaps && zk_reap(leader)) || expired;
+}
+
+static int64_t next_work_us(const struct zk_server *server) {
+    int64_t next_us = zk_next_role_change_us(server);
+    if (server->paused) return next_us;
+    next_us = earlier_of(next_us, server->next_greeting_check_us);
+    if (server->role == ZK_FOLLOWING) return earlier_of(next_us, zk_next_letter_us(server));
+    if (server->role != ZK_LEADING || !zk_can_commit(server)) return next_us;
+    return earlier_of(next_us, earlier_of(server->next_expiry_us, server->next_reap_us));
+}
+
+void zk_settle(struct zk_ensemble *ensemble) {
+    for (bool busy = true; busy;) {
+        busy = false;
+        FOR_EACH_SERVER(server, ensemble)
+            if (server->role == ZK_FOLLOWING) busy |= zk_deliver_letters(server);
+        if (busy) continue; /* a contact on its way comes before the expiry that it prevents */
+        FOR_EACH_SERVER(server, ensemble)
+            if (server->role == ZK_LEADING) busy |= do_timed_work(server);
+    }
+    ensemble->next_us = ensemble->election_us;
+    FOR_EACH_SERVER(server, ensemble) ensemble->next_us = earlier_of(ensemble->next_us, next_work_us(server));
+}
+
+/* Twice, because a server that changes its role starts the timers of the others. */
+static void review(struct zk_ensemble *ensemble) {
+    zk_review_roles(ensemble);
+    zk_review_roles(ensemble);
+    FOR_EACH_SERVER(server, ensemble)
+        if (!server->paused && server->next_greeting_check_us <= ensemble->now_us) zk_drop_silent_newcomers(server);
+    zk_settle(ensemble);
+}
+
+void zk_ensemble_advance(struct zk_ensemble *ensemble, int64_t now_us) {
+    assert(now_us >= ensemble->now_us);
+    while (ensemble->next_us <= now_us) {
+        ensemble->now_us = ensemble->next_us;
+        review(ensemble);
+        assert(ensemble->next_us > ensemble->now_us);
+    }
+    ensemble->now_us = now_us;
+}
+
+int64_t zk_ensemble_next_us(const struct zk_ensemble *ensemble) { return ensemble->next_us; }
+
+struct zk_ensemble *zk_ensemble_new(const struct zk_options *options, const struct zk_host *host, int64_t now_us) {
+    int count = options->voters + options->observers;
+    assert(options->voters >= 1 && options->voters <= ZK_MAX_VOTERS && count <= ZK_MAX_SERVERS);
+    struct zk_ensemble *ensemble = allocate(sizeof *ensemble + (size_t)count * sizeof ensemble->servers[0]);
+    ensemble->options = *options;
+    ensemble->host = *host;
+    ensemble->count = count;
+    ensemble->now_us = now_us;
+    ensemble->election_us = ZK_NEVER;
+
+    struct buffer config = {0};
+    zk_write_membership(ensemble, &config);
+    for (int index = 0; index < count; index++) {
+        /* SessionTrackerImpl.initializeNextSessionId: the server's id, then 40 bits of its clock. */
+        uint64_t first_session = (uint64_t)(index + 1) << 56 | (uint64_t)zk_wall_clock_ms(ensemble) << 24 >> 8;
+        ensemble->servers[index] = (struct zk_server){
+            .ensemble = ensemble,
+            .index = index,
+            .role = ZK_LOOKING,
+            .next_session = (int64_t)first_session,
+            .next_greeting_check_us = ZK_NEVER,
+            .leaves_us = ZK_NEVER,
+        };
+        zk_tree_init(&ensemble->servers[index].tree, buffer_bytes(&config));
+    }
+    buffer_free(&config);
+    zk_elect_first(ensemble);
+    zk_settle(ensemble);
+    return ensemble;
+}
+
+void zk_ensemble_free(struct zk_ensemble *ensemble) {
+    FOR_EACH_SERVER(server, ensemble) {
+        assert(server->connections == NULL);
+        struct zk_letter **queues[] = {&server->accepted, &server->to_leader, &server->from_leader, &server->contacts};
+        for (size_t i = 0; i < COUNT(queues); i++) zk_drop_letters(queues[i]);
+        zk_tree_free(&server->tree);
+    }
+    buffer_free(&ensemble->doomed);
+    buffer_free(&ensemble->reply);
+    buffer_free(&ensemble->notification);
+    free(ensemble);
+}
+
+void zk_ensemble_stop(struct zk_ensemble *ensemble, int server) {
+    ensemble->servers[server].paused = false;
+    zk_leave_role(&ensemble->servers[server], ZK_DOWN);
+    review(ensemble);
+}
+
+void zk_ensemble_start(struct zk_ensemble *ensemble, int server) {
+    assert(ensemble->servers[server].role == ZK_DOWN);
+    zk_leave_role(&ensemble->servers[server], ZK_LOOKING);
+    review(ensemble);
+}
+
+void zk_ensemble_set_paused(struct zk_ensemble *ensemble, int server, bool paused) {
+    ensemble->servers[server].paused = paused;
+    review(ensemble);
+    if (paused) return;
+    for (struct zk_connection *connection = ensemble->servers[server].connections; connection;
+         connection = connection->hh.next)
+        ensemble->host.wake(connection->peer);
+}
+
+void zk_ensemble_set_links(struct zk_ensemble *ensemble, const uint32_t blocked[ZK_MAX_SERVERS]) {
+    FOR_EACH_SERVER(server, ensemble) server->blocked = blocked[server->index];
+    review(ensemble);
+}
+
+void zk_ensemble_set_lag(struct zk_ensemble *ensemble, int server, int64_t lag_us) {
+    ensemble->servers[server].lag_us = lag_us;
+    review(ensemble);
+}
+
+enum zk_role zk_ensemble_role(const struct zk_ensemble *ensemble, int server) { return ensemble->servers[server].role; }
+
+const char *zk_ensemble_mode(const struct zk_ensemble *ensemble, int server) {
+    switch (ensemble->servers[server].role) {
+    case ZK_DOWN: return "down";
+    case ZK_LOOKING: return "looking";
+    case ZK_READ_ONLY: return "read-only";
+    case ZK_FOLLOWING: return zk_is_voter(&ensemble->servers[server]) ? "follower" : "observer";
+    case ZK_LEADING: break;
+    }
+    return ensemble->count > 1 ? "leader" : "standalone";
+}
+
+int zk_ensemble_leader(const struct zk_ensemble *ensemble) {
+    int leader = -1;
+    FOR_EACH_SERVER(server, ensemble)
+        if (server->role == ZK_LEADING && (leader < 0 || server->epoch > ensemble->servers[leader].epoch))
+            leader = server->index;
+    return leader;
+}
+
+static struct zk_server *able_leader(struct zk_ensemble *ensemble) {
+    int leader = zk_ensemble_leader(ensemble);
+    return leader >= 0 && zk_can_commit(&ensemble->servers[leader]) ? &ensemble->servers[leader] : NULL;
+}
+
+const struct zk_tree *zk_ensemble_tree(const struct zk_ensemble *ensemble) {
+    const struct zk_tree *newest = &ensemble->servers[0].tree;
+    FOR_EACH_SERVER(server, ensemble)
+        if (server->tree.zxid > newest->zxid) newest = &server->tree;
+    return newest;
+}
+
+int64_t zk_ensemble_session_deadline_us(const struct zk_ensemble *ensemble, int64_t id) {
+    int leader = zk_ensemble_leader(ensemble);
+    const struct zk_session *session = leader < 0 ? NULL : zk_tree_session(&ensemble->servers[leader].tree, id);
+    return session ? session->deadline_us : ZK_NEVER;
+}
+
+bool zk_ensemble_expire(struct zk_ensemble *ensemble, int64_t session) {
+    if (zk_tree_session(zk_ensemble_tree(ensemble), session) == NULL) return false;
+    wire_write_long(&ensemble->doomed, session);
+    zk_settle(ensemble);
+    return true;
+}
+
+bool zk_ensemble_reap(struct zk_ensemble *ensemble) {
+    struct zk_server *leader = able_leader(ensemble);
+    if (leader && zk_reap(leader)) zk_settle(ensemble);
+    return leader != NULL;
+}
+
+int64_t zk_ensemble_write(struct zk_ensemble *ensemble, enum zk_op op, struct bytes path, struct bytes data,
+                          int32_t number) {
+    struct zk_server *leader = able_leader(ensemble);
+    if (leader == NULL) return 0;
+    struct buffer body = {0};
+    wire_write_bytes(&body, path);
+    if (op == ZK_CREATE || op == ZK_SET_DATA) wire_write_bytes(&body, data);
+    if (op == ZK_CREATE) buffer_append(&body, ZK_OPEN_ACL.data, ZK_OPEN_ACL.size);
+    wire_write_int(&body, number);
+    zk_propose_own(leader, ZK_BY_OUTSIDER, op, buffer_bytes(&body), 0);
+    buffer_free(&body);
+    zk_settle(ensemble);
+    return ensemble->outsider.ticket;
+}
+
+bool zk_ensemble_outcome(const struct zk_ensemble *ensemble, int64_t ticket, enum zk_error *error) {
+    *error = ensemble->outsider.error;
+    return ensemble->outsider.settled == ticket;
+}

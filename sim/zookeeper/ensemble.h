@@ -1,0 +1,125 @@
+/* A ZooKeeper ensemble as its clients see it. Bytes and time go in and bytes come out: it has no I/O,
+ * clock, thread or global of its own. Servers are numbered from 0, voters first. */
+#ifndef SIM_ZOOKEEPER_ENSEMBLE_H
+#define SIM_ZOOKEEPER_ENSEMBLE_H
+
+#include "sim/zookeeper/request.h"
+#include "sim/zookeeper/tree.h"
+
+enum { ZK_MAX_VOTERS = 7, ZK_MAX_SERVERS = 12, ZK_SYNC_LIMIT_TICKS = 5 };
+#define ZK_NEVER INT64_MAX
+
+struct zk_ensemble;
+struct zk_connection;
+
+struct zk_options {
+    int voters, observers;
+    int64_t tick_us;
+    int64_t tick_phase_us;    /* how far into a tick the servers' clocks are at time 0 */
+    int64_t wall_clock_ms;    /* Unix time at time 0 */
+    int64_t reap_interval_us; /* znode.container.checkIntervalMs */
+    int first_leader;
+    int connections_per_address; /* maxClientCnxns; 0 for any number */
+    bool read_only_mode;         /* readonlymode.enabled, with localSessionsEnabled */
+    struct zk_endpoint {
+        uint32_t address; /* IPv4, in host order */
+        uint16_t port;
+    } endpoints[ZK_MAX_SERVERS]; /* only ever shown */
+};
+
+enum zk_role { ZK_DOWN, ZK_LOOKING, ZK_READ_ONLY, ZK_FOLLOWING, ZK_LEADING };
+
+/* Who wanted a write. */
+enum zk_cause { ZK_BY_CLIENT, ZK_BY_EXPIRY, ZK_BY_REAPER, ZK_BY_OUTSIDER };
+
+/* A frame for a client, and what it means. */
+struct zk_message {
+    struct bytes frame;
+    const struct zk_request *request; /* what it answers, or the path notified; NULL for a four-letter word */
+    enum zk_error error;              /* for a multi, that of the part that failed */
+    struct bytes created;             /* the name that a create got */
+    enum zk_change change;            /* of a notification */
+    int32_t timeout_ms;               /* that a handshake was granted */
+};
+
+/* Each is reported once, when it is committed. */
+struct zk_event {
+    enum { ZK_NODE_EVENT, ZK_SESSION_ENDED, ZK_ROLE_CHANGED } kind;
+    int server;
+    enum zk_cause cause;
+    int64_t session;
+    const struct zk_node *node;
+    enum zk_change change;
+};
+
+/* No callback may call the ensemble, except to read. */
+struct zk_host {
+    void (*send)(void *peer, const struct zk_message *message);
+    /* The connection has hung up, or may take the input that it left waiting. */
+    void (*wake)(void *peer);
+    void (*observe)(void *context, const struct zk_event *event);
+    void *context;
+};
+
+/* It serves at once. */
+struct zk_ensemble *zk_ensemble_new(const struct zk_options *options, const struct zk_host *host, int64_t now_us);
+/* Its connections must have been freed. */
+void zk_ensemble_free(struct zk_ensemble *ensemble);
+
+/* Tells it the time, at which the calls that follow happen. */
+void zk_ensemble_advance(struct zk_ensemble *ensemble, int64_t now_us);
+/* When it next wants to be told; any call may change this. */
+int64_t zk_ensemble_next_us(const struct zk_ensemble *ensemble);
+
+/* ---- Clients ---- */
+
+/* NULL if the server drops the connection at once. `peer` comes back in the callbacks. */
+struct zk_connection *zk_connection_new(struct zk_ensemble *ensemble, int server, struct zk_endpoint from, void *peer);
+void zk_connection_free(struct zk_connection *connection);
+/* Decodes the request at the front of `input`; false unless a whole one is there. */
+bool zk_connection_peek(const struct zk_connection *connection, struct bytes input, struct zk_request *request);
+/* Takes one frame from the front of `input` and returns its size, or 0 if it is incomplete or must wait. */
+size_t zk_connection_receive(struct zk_connection *connection, struct bytes input);
+bool zk_connection_has_hung_up(const struct zk_connection *connection);
+/* Whether a request waits for the leader. */
+bool zk_connection_is_waiting(const struct zk_connection *connection);
+/* 0 before the handshake. */
+int64_t zk_connection_session(const struct zk_connection *connection);
+/* The path of its oldest watch at or below `root`; NULL if it has none. */
+const char *zk_connection_watch_below(const struct zk_connection *connection, struct bytes root);
+
+/* ---- Faults ---- */
+
+void zk_ensemble_stop(struct zk_ensemble *ensemble, int server);
+void zk_ensemble_start(struct zk_ensemble *ensemble, int server);
+void zk_ensemble_set_paused(struct zk_ensemble *ensemble, int server, bool paused);
+/* Bit `to` of `blocked[from]` stops that direction. */
+void zk_ensemble_set_links(struct zk_ensemble *ensemble, const uint32_t blocked[ZK_MAX_SERVERS]);
+/* What its leader sends it arrives this late. */
+void zk_ensemble_set_lag(struct zk_ensemble *ensemble, int server, int64_t lag_us);
+/* Now, or as soon as there is a quorum. False if the session is not alive. */
+bool zk_ensemble_expire(struct zk_ensemble *ensemble, int64_t session);
+/* Runs the reaper of containers and TTL nodes now. False without a quorum. */
+bool zk_ensemble_reap(struct zk_ensemble *ensemble);
+
+/* ---- From outside ---- */
+
+enum zk_role zk_ensemble_role(const struct zk_ensemble *ensemble, int server);
+/* As `srvr` puts it: "leader", "follower", ...; "looking" or "down" when it does not serve. */
+const char *zk_ensemble_mode(const struct zk_ensemble *ensemble, int server);
+/* The leader of the newest epoch that has one, or -1. */
+int zk_ensemble_leader(const struct zk_ensemble *ensemble);
+/* All that has been committed. */
+const struct zk_tree *zk_ensemble_tree(const struct zk_ensemble *ensemble);
+/* When the leader will expire it, unless it hears of it first. */
+int64_t zk_ensemble_session_deadline_us(const struct zk_ensemble *ensemble, int64_t session);
+
+/* Proposes a create, a setData or a delete that no ACL stops; `number` is its mode or version. ZK_CHECK
+ * stands for a write that no client has: it makes `number` that of the node's next sequential child.
+ * Returns a ticket, or 0 without a quorum. */
+int64_t zk_ensemble_write(struct zk_ensemble *ensemble, enum zk_op op, struct bytes path, struct bytes data,
+                          int32_t number);
+/* Whether that write has been committed, and how it went. Only the latest ticket is remembered. */
+bool zk_ensemble_outcome(const struct zk_ensemble *ensemble, int64_t ticket, enum zk_error *error);
+
+#endif

@@ -1,0 +1,92 @@
+/* Opens and resumes sessions (ZooKeeperServer.processConnectRequest). */
+#include "sim/zookeeper/server.h"
+
+enum { LEAST_TICKS = 2, MOST_TICKS = 20 };
+
+static int32_t negotiate_timeout_ms(const struct zk_ensemble *ensemble, int32_t wanted_ms) {
+    int64_t tick_ms = ensemble->options.tick_us / 1000;
+    if (wanted_ms < LEAST_TICKS * tick_ms) return (int32_t)(LEAST_TICKS * tick_ms);
+    return wanted_ms > MOST_TICKS * tick_ms ? (int32_t)(MOST_TICKS * tick_ms) : wanted_ms;
+}
+
+/* As on the real server it follows from the id, so every server knows it and it is no secret. */
+static struct bytes password_of(int64_t session, char password[ZK_PASSWORD_SIZE]) {
+    uint64_t state = (uint64_t)session;
+    for (int i = 0; i < ZK_PASSWORD_SIZE; i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        password[i] = (char)(session ? state >> 56 : 0);
+    }
+    return (struct bytes){password, ZK_PASSWORD_SIZE};
+}
+
+static void evict_earlier_connection(struct zk_server *server, int64_t id) {
+    struct zk_session *session = zk_tree_session(&server->tree, id);
+    if (session && session->connection) zk_hang_up(session->connection);
+}
+
+static bool is_welcome(const struct zk_server *server, const struct zk_request *request) {
+    if (server->role == ZK_LOOKING || request->connect.last_zxid > server->tree.zxid) return false;
+    return server->role != ZK_READ_ONLY || (request->connect.read_only && request->connect.session == 0);
+}
+
+void zk_begin_handshake(struct zk_connection *connection, const struct zk_request *request) {
+    struct zk_server *server = connection->server;
+    if (!is_welcome(server, request)) {
+        zk_hang_up(connection);
+        return;
+    }
+    int64_t resumed = request->connect.session;
+    connection->state = ZK_GREETING;
+    connection->timeout_ms = negotiate_timeout_ms(server->ensemble, request->connect.timeout_ms);
+    connection->session = resumed ? resumed : server->next_session++;
+    evict_earlier_connection(server, resumed); /* even if the password turns out to be wrong */
+
+    char password[ZK_PASSWORD_SIZE];
+    if (resumed && !bytes_equal(request->data, password_of(resumed, password)))
+        zk_finish_handshake(connection, request, false);
+    else if (server->role == ZK_READ_ONLY) /* a local session, which no replica knows */
+        zk_finish_handshake(connection, request, true);
+    else
+        zk_forward(connection, request);
+}
+
+void zk_finish_handshake(struct zk_connection *connection, const struct zk_request *request, bool granted) {
+    struct zk_server *server = connection->server;
+    struct zk_session *session = granted ? zk_tree_session(&server->tree, connection->session) : NULL;
+    if (session) {
+        evict_earlier_connection(server, session->id);
+        session->connection = connection;
+    }
+    int64_t id = granted ? connection->session : 0;
+    int32_t timeout_ms = granted ? connection->timeout_ms : 0;
+    char password[ZK_PASSWORD_SIZE];
+    struct buffer *out = &server->ensemble->reply;
+    buffer_truncate(out, 0);
+    wire_write_int(out, 0); /* the length */
+    wire_write_int(out, 0); /* the protocol version */
+    wire_write_int(out, timeout_ms);
+    wire_write_long(out, id);
+    wire_write_bytes(out, password_of(id, password));
+    if (request->connect.has_read_only) wire_write_bool(out, server->role == ZK_READ_ONLY);
+    wire_patch_int(out, 0, (int32_t)(out->size - sizeof(int32_t)));
+
+    connection->state = ZK_OPEN;
+    zk_send(connection, (struct zk_message){.frame = buffer_bytes(out),
+                                            .request = request,
+                                            .error = granted ? ZK_OK : ZK_SESSION_EXPIRED,
+                                            .timeout_ms = timeout_ms});
+    if (!granted) zk_hang_up(connection);
+}
+
+void zk_drop_silent_newcomers(struct zk_server *server) {
+    server->next_greeting_check_us = ZK_NEVER;
+    struct zk_connection *connection, *next;
+    HASH_ITER(hh, server->connections, connection, next) {
+        if (connection->state != ZK_NEW) continue;
+        if (connection->greeting_deadline_us <= server->ensemble->now_us)
+            zk_hang_up(connection);
+        else
+            server->next_greeting_check_us =
+                earlier_of(server->next_greeting_check_us, connection->greeting_deadline_us);
+    }
+}

@@ -1,0 +1,161 @@
+/* Answers the requests that one server can answer alone (FinalRequestProcessor). */
+#include "sim/zookeeper/server.h"
+
+/* The real server would build a reply of any size, until its heap ran out. */
+enum { MAX_MULTI_REPLY = 64 * ZK_MAX_FRAME };
+
+static void watch_once(struct zk_connection *connection, struct bytes path, enum zk_watch_table table) {
+    zk_watches_add(&connection->server->watches, &connection->watcher, path, table, ZK_WATCH_ONCE);
+}
+
+static int32_t count_descendants(const struct zk_node *root, struct bytes path) {
+    int32_t count = path.size == 0; /* the real server counts keys that start with the path and a slash */
+    for (const struct zk_node *node = root; (node = zk_tree_walk(root, node));) count++;
+    return count;
+}
+
+static enum zk_error read_exists(struct zk_connection *connection, const struct zk_request *request,
+                                 struct buffer *out) {
+    if (bytes_contain(request->path, '\0')) return ZK_BAD_ARGUMENTS;
+    if (request->watch) watch_once(connection, request->path, ZK_DATA_WATCHES);
+    const struct zk_node *node = zk_tree_find(&connection->server->tree, request->path);
+    if (node) zk_node_write_stat(out, node);
+    return node ? ZK_OK : ZK_NO_NODE;
+}
+
+static enum zk_error read_node(struct zk_connection *connection, const struct zk_request *request, struct buffer *out) {
+    if (request->path.data == NULL) return ZK_MARSHALLING_ERROR;
+    if (request->op == ZK_EXISTS) return read_exists(connection, request, out);
+    const struct zk_node *node = zk_tree_find(&connection->server->tree, request->path);
+    if (node == NULL) return ZK_NO_NODE;
+    struct bytes identities = buffer_bytes(&connection->identities);
+    int32_t needed = request->op == ZK_GET_ACL ? ZK_MAY_READ | ZK_MAY_ADMINISTER : ZK_MAY_READ;
+    if (!zk_acl_allows(node->state.acl, needed, identities)) return ZK_NO_AUTH;
+
+    if (request->watch)
+        watch_once(connection, request->path, request->op == ZK_GET_DATA ? ZK_DATA_WATCHES : ZK_CHILD_WATCHES);
+    switch (request->op) {
+    case ZK_GET_DATA: wire_write_bytes(out, node->state.data); break;
+    case ZK_GET_ACL: zk_acl_write(out, node->state.acl, identities); break;
+    case ZK_COUNT_DESCENDANTS: wire_write_int(out, count_descendants(node, request->path)); return ZK_OK;
+    default: zk_node_write_children(out, node); break;
+    }
+    if (request->op != ZK_GET_CHILDREN) zk_node_write_stat(out, node);
+    return ZK_OK;
+}
+
+static enum zk_error read_many(struct zk_connection *connection, const struct zk_request *multi, struct buffer *out) {
+    struct wire_reader parts = wire_reader(multi->body);
+    for (struct zk_request part; zk_request_next_part(&parts, &part);) {
+        size_t start = out->size;
+        zk_write_part_header(out, part.op, ZK_OK);
+        enum zk_error error = read_node(connection, &part, out);
+        if (out->size > MAX_MULTI_REPLY) return ZK_MARSHALLING_ERROR;
+        if (error == ZK_OK) continue;
+        buffer_truncate(out, start);
+        zk_write_failed_part(out, error);
+    }
+    zk_write_end_of_parts(out);
+    return ZK_OK;
+}
+
+/* As String.trim does it. */
+static struct bytes trimmed(struct bytes text) {
+    while (text.size > 0 && (unsigned char)text.data[0] <= ' ') text = (struct bytes){text.data + 1, text.size - 1};
+    while (text.size > 0 && (unsigned char)text.data[text.size - 1] <= ' ') text.size--;
+    return text;
+}
+
+static void list_ephemerals(const struct zk_connection *connection, struct bytes prefix, struct buffer *out) {
+    if (trimmed(prefix).size == 0 || bytes_are(trimmed(prefix), "/")) prefix.size = 0;
+    const struct zk_session *session = zk_tree_session(&connection->server->tree, connection->session);
+    size_t count_at = out->size;
+    int32_t count = 0;
+    wire_write_int(out, 0);
+    for (const struct zk_node *node = session ? session->ephemerals : NULL; node; node = node->next_mortal) {
+        if (!bytes_start_with(node->path, prefix)) continue;
+        wire_write_bytes(out, node->path);
+        count++;
+    }
+    wire_patch_int(out, count_at, count);
+}
+
+enum watch_list { DATA_LIST, EXISTS_LIST, CHILD_LIST, PERSISTENT_LIST, RECURSIVE_LIST };
+
+/* What a client that last saw `seen` has missed, or 0 (DataTree.setWatches). */
+static enum zk_change missed_change(enum watch_list list, const struct zk_node *node, int64_t seen) {
+    if (list == EXISTS_LIST) return node ? ZK_CREATED : 0;
+    if (node == NULL) return ZK_DELETED;
+    if (list == DATA_LIST) return node->state.mzxid > seen ? ZK_DATA_CHANGED : 0;
+    return node->state.pzxid > seen ? ZK_CHILDREN_CHANGED : 0;
+}
+
+static void restore_watch(struct zk_connection *connection, enum watch_list list, struct bytes path, int64_t seen) {
+    if (list >= PERSISTENT_LIST) {
+        zk_watches_add(&connection->server->watches, &connection->watcher, path, ZK_ALL_WATCHES,
+                       list == RECURSIVE_LIST ? ZK_WATCH_RECURSIVE : ZK_WATCH_PERSISTENT);
+        return;
+    }
+    enum zk_change missed = missed_change(list, zk_tree_find(&connection->server->tree, path), seen);
+    if (missed)
+        zk_notify(connection, path, missed);
+    else
+        watch_once(connection, path, list == CHILD_LIST ? ZK_CHILD_WATCHES : ZK_DATA_WATCHES);
+}
+
+static enum zk_error restore_watches(struct zk_connection *connection, const struct zk_request *request) {
+    struct wire_reader reader = wire_reader(request->body);
+    int64_t seen = wire_read_long(&reader);
+    enum watch_list last = request->op == ZK_SET_WATCHES ? CHILD_LIST : RECURSIVE_LIST;
+    for (enum watch_list list = DATA_LIST; list <= last; list++) {
+        int32_t count = wire_read_int(&reader);
+        if (count == -1) return ZK_MARSHALLING_ERROR;
+        for (; count > 0; count--) {
+            struct bytes path = wire_read_bytes(&reader);
+            if (path.data == NULL) return ZK_MARSHALLING_ERROR;
+            restore_watch(connection, list, path, seen);
+        }
+    }
+    return ZK_OK;
+}
+
+static enum zk_error change_watches(struct zk_connection *connection, const struct zk_request *request,
+                                    struct buffer *out) {
+    struct zk_watches *watches = &connection->server->watches;
+    struct bytes path = request->path;
+    if (request->op == ZK_ADD_WATCH) {
+        if (request->mode != ZK_WATCH_PERSISTENT && request->mode != ZK_WATCH_RECURSIVE) return ZK_MARSHALLING_ERROR;
+        if (path.data == NULL) return ZK_MARSHALLING_ERROR;
+        zk_watches_add(watches, &connection->watcher, path, ZK_ALL_WATCHES, (enum zk_watch_mode)request->mode);
+        wire_write_int(out, ZK_OK);
+        return ZK_OK;
+    }
+    if (request->mode < ZK_CHILD_WATCHES || request->mode > ZK_ALL_WATCHES) return ZK_MARSHALLING_ERROR;
+    if (path.data == NULL) return ZK_NO_WATCHER;
+    enum zk_watch_table tables = (enum zk_watch_table)request->mode;
+    bool found = request->op == ZK_CHECK_WATCHES ? zk_watches_exist(watches, path, tables)
+                                                 : zk_watches_remove(watches, &connection->watcher, path, tables);
+    return found ? ZK_OK : ZK_NO_WATCHER;
+}
+
+static enum zk_error execute(struct zk_connection *connection, const struct zk_request *request, struct buffer *out) {
+    if (request->malformed) return ZK_MARSHALLING_ERROR;
+    switch (request->op) {
+    case ZK_PING: return ZK_OK;
+    case ZK_SYNC: wire_write_bytes(out, request->path); return ZK_OK;
+    case ZK_WHO_AM_I: zk_identities_write(out, buffer_bytes(&connection->identities)); return ZK_OK;
+    case ZK_GET_EPHEMERALS: list_ephemerals(connection, request->path, out); return ZK_OK;
+    case ZK_MULTI_READ: return read_many(connection, request, out);
+    case ZK_SET_WATCHES:
+    case ZK_SET_WATCHES2: return restore_watches(connection, request);
+    case ZK_ADD_WATCH:
+    case ZK_CHECK_WATCHES:
+    case ZK_REMOVE_WATCHES: return change_watches(connection, request, out);
+    default: return read_node(connection, request, out);
+    }
+}
+
+void zk_answer_read(struct zk_connection *connection, const struct zk_request *request) {
+    enum zk_error error = execute(connection, request, zk_reply_begin(connection->server->ensemble));
+    zk_reply_send(connection, (struct zk_message){.request = request}, connection->server->tree.zxid, error);
+}

@@ -1,0 +1,194 @@
+/* The inside of the ensemble: what its servers hold, and how the files of this folder call each other.
+ *
+ * The leader gives each write a zxid and proposes the request itself. Once a quorum has accepted it, each
+ * server executes it on its own replica, and the one that the client is attached to answers. Messages
+ * between servers take no time, but wait while a link is cut or a follower lags. */
+#ifndef SIM_ZOOKEEPER_SERVER_H
+#define SIM_ZOOKEEPER_SERVER_H
+
+#include "sim/zookeeper/ensemble.h"
+#include "sim/zookeeper/watches.h"
+
+/* A request on its way through the ensemble, shared by the queues that it stands in. */
+struct zk_transaction {
+    unsigned references;
+    struct zk_request request;
+    struct bytes identities;
+    enum zk_cause cause;
+    int64_t session;
+    int32_t timeout_ms;
+    int origin;         /* the server that answers, or -1 */
+    int64_t connection; /* the id of the connection there, or an outsider's ticket */
+
+    /* The leader's part. */
+    int64_t zxid, time_ms;
+    enum zk_error refusal;
+    uint32_t acceptors;
+};
+
+struct zk_letter {
+    enum zk_letter_kind { ZK_SUBMIT, ZK_ACCEPT, ZK_CONTACT, ZK_PROPOSE, ZK_COMMIT, ZK_ANSWER } kind;
+    int64_t sent_us;
+    struct zk_transaction *transaction; /* NULL in a contact, which has the next two */
+    int64_t session;
+    int32_t timeout_ms;
+    struct zk_letter *prev, *next;
+};
+
+struct zk_connection {
+    int64_t id;
+    struct zk_server *server;
+    void *peer;
+    struct zk_endpoint from;
+    enum { ZK_NEW, ZK_GREETING, ZK_OPEN, ZK_CLOSED_BY_CLIENT, ZK_HUNG_UP } state;
+    int64_t session;
+    int32_t timeout_ms;
+    int64_t greeting_deadline_us;
+    int64_t reported_us; /* when its latest contact goes to the leader */
+    size_t waiting;      /* requests that the leader has yet to answer */
+    size_t waiting_size;
+    bool syncing;
+    int64_t received, sent;
+    struct buffer identities;
+    struct zk_watcher watcher;
+    UT_hash_handle hh;
+};
+
+struct zk_server {
+    struct zk_ensemble *ensemble;
+    int index;
+    enum zk_role role;
+    int64_t role_since_us;
+    bool paused;
+    uint32_t blocked; /* the servers that it cannot send to */
+    int64_t lag_us;
+
+    /* What survives a restart. */
+    int64_t epoch;
+    struct zk_tree tree;
+    struct zk_letter *accepted; /* proposed, not yet committed */
+    int64_t next_session;
+
+    struct zk_watches watches;
+    struct zk_connection *connections; /* by id */
+    int64_t next_greeting_check_us;
+    int64_t received, sent;
+
+    /* When it changes its role: a follower gives up, a leader steps down, one that is looking joins. */
+    int64_t leaves_us;
+
+    /* As a follower. */
+    struct zk_server *leader;
+    struct zk_letter *to_leader, *from_leader, *contacts;
+
+    /* As a leader. */
+    int64_t proposed_zxid;
+    int64_t next_expiry_us, next_reap_us;
+};
+
+struct zk_ensemble {
+    struct zk_options options;
+    struct zk_host host;
+    int count;
+    int64_t now_us, next_us;
+    int64_t epoch, committed_zxid;
+    int64_t election_us;
+    int64_t next_connection;
+    struct buffer doomed; /* ids of sessions that were expired from outside and are still alive */
+    struct {
+        int64_t ticket, settled;
+        enum zk_error error;
+    } outsider;
+    struct buffer reply, notification;
+    struct zk_server servers[];
+};
+
+#define FOR_EACH_SERVER(server, of) \
+    for (__typeof__(&(of)->servers[0]) server = (of)->servers; (server) < (of)->servers + (of)->count; (server)++)
+
+static inline int64_t earlier_of(int64_t left_us, int64_t right_us) { return left_us < right_us ? left_us : right_us; }
+
+/* The first multiple of `period_us` after `time_us`, on the servers' clocks (ExpiryQueue.roundToNextInterval). */
+static inline int64_t zk_round_up(const struct zk_ensemble *ensemble, int64_t time_us, int64_t period_us) {
+    int64_t phase_us = ensemble->options.tick_phase_us;
+    return ((time_us + phase_us) / period_us + 1) * period_us - phase_us;
+}
+
+static inline int64_t zk_wall_clock_ms(const struct zk_ensemble *ensemble) {
+    return ensemble->options.wall_clock_ms + ensemble->now_us / 1000;
+}
+
+static inline bool zk_is_voter(const struct zk_server *server) {
+    return server->index < server->ensemble->options.voters;
+}
+
+static inline bool zk_is_quorum(const struct zk_ensemble *ensemble, int voters) {
+    return 2 * voters > ensemble->options.voters;
+}
+
+static inline bool zk_reaches(const struct zk_server *from, const struct zk_server *to) {
+    return !from->paused && !to->paused && (from->blocked & 1U << to->index) == 0;
+}
+
+/* ensemble.c: does all that is due, and works out when the next thing will be. */
+void zk_settle(struct zk_ensemble *ensemble);
+
+/* election.c */
+void zk_elect_first(struct zk_ensemble *ensemble);
+void zk_review_roles(struct zk_ensemble *ensemble);
+int64_t zk_next_role_change_us(const struct zk_server *server);
+void zk_leave_role(struct zk_server *server, enum zk_role role);
+bool zk_follows(const struct zk_server *follower, const struct zk_server *leader);
+/* Whether a write that it proposed now would be committed. */
+bool zk_can_commit(const struct zk_server *leader);
+
+/* replication.c. A new transaction copies its request; whoever is given one next takes a reference. */
+struct zk_transaction *zk_transaction_new(const struct zk_request *request, struct bytes identities);
+void zk_transaction_release(struct zk_transaction *transaction);
+void zk_submit(struct zk_server *server, struct zk_transaction *transaction);
+void zk_report_contact(struct zk_connection *connection);
+/* Returns whether anything was delivered. */
+bool zk_deliver_letters(struct zk_server *follower);
+int64_t zk_next_letter_us(const struct zk_server *follower);
+void zk_drop_letters(struct zk_letter **queue);
+void zk_commit_all_accepted(struct zk_server *server);
+void zk_catch_up(struct zk_server *follower, struct zk_server *leader);
+
+/* commit.c */
+void zk_apply(struct zk_server *server, struct zk_transaction *transaction);
+
+/* sessions.c */
+void zk_touch(struct zk_server *leader, struct zk_session *session, int32_t timeout_ms);
+void zk_restart_timers(struct zk_server *leader);
+/* Both return whether they proposed anything. */
+bool zk_expire_sessions(struct zk_server *leader);
+bool zk_reap(struct zk_server *leader);
+/* Proposes a write that no client asked for; `body` follows the opcode. */
+void zk_propose_own(struct zk_server *leader, enum zk_cause cause, enum zk_op op, struct bytes body, int64_t session);
+
+/* connection.c */
+void zk_hang_up(struct zk_connection *connection);
+void zk_send(struct zk_connection *connection, struct zk_message message);
+/* Starts a reply in the ensemble's one buffer for replies; the body is appended to that. */
+struct buffer *zk_reply_begin(struct zk_ensemble *ensemble);
+/* `error` goes in the header, and unless it is ZK_OK the body is dropped. */
+void zk_reply_send(struct zk_connection *connection, struct zk_message message, int64_t zxid, enum zk_error error);
+/* The connection that waits for this transaction, if it is still there; it no longer counts as waiting. */
+struct zk_connection *zk_claim_waiter(struct zk_server *server, const struct zk_transaction *transaction);
+void zk_forward(struct zk_connection *connection, const struct zk_request *request);
+void zk_notify(struct zk_connection *connection, struct bytes path, enum zk_change change);
+
+/* handshake.c */
+void zk_begin_handshake(struct zk_connection *connection, const struct zk_request *request);
+void zk_finish_handshake(struct zk_connection *connection, const struct zk_request *request, bool granted);
+void zk_drop_silent_newcomers(struct zk_server *server);
+
+/* reads.c */
+void zk_answer_read(struct zk_connection *connection, const struct zk_request *request);
+
+/* words.c: says nothing if these four letters are no command. */
+void zk_answer_word(struct zk_connection *connection, struct bytes word);
+/* The members, as /zookeeper/config lists them; nothing for a standalone server. */
+void zk_write_membership(const struct zk_ensemble *ensemble, struct buffer *out);
+
+#endif

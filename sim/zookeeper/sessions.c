@@ -1,0 +1,92 @@
+/* What the leader ends by its clock: sessions (SessionTrackerImpl), containers and TTL nodes (ContainerManager). */
+#include "sim/zookeeper/server.h"
+#include "sim/zookeeper/writes.h"
+
+void zk_touch(struct zk_server *leader, struct zk_session *session, int32_t timeout_ms) {
+    if (session == NULL || session->closing) return;
+    const struct zk_ensemble *ensemble = leader->ensemble;
+    session->deadline_us =
+        zk_round_up(ensemble, ensemble->now_us + timeout_ms * INT64_C(1000), ensemble->options.tick_us);
+    leader->next_expiry_us = earlier_of(leader->next_expiry_us, session->deadline_us);
+}
+
+void zk_restart_timers(struct zk_server *leader) {
+    leader->next_expiry_us = ZK_NEVER;
+    leader->next_reap_us = leader->ensemble->now_us + leader->ensemble->options.reap_interval_us;
+    for (struct zk_session *session = leader->tree.sessions; session; session = session->hh.next) {
+        session->closing = false;
+        session->owner = -1;
+        zk_touch(leader, session, session->first_timeout_ms);
+    }
+}
+
+void zk_propose_own(struct zk_server *leader, enum zk_cause cause, enum zk_op op, struct bytes body, int64_t session) {
+    struct buffer record = {0};
+    wire_write_int(&record, 0);
+    wire_write_int(&record, op);
+    buffer_append(&record, body.data, body.size);
+    struct zk_request request = {.op = op, .record = buffer_bytes(&record)};
+    struct zk_transaction *transaction = zk_transaction_new(&request, (struct bytes){0});
+    transaction->cause = cause;
+    transaction->session = session;
+    if (cause == ZK_BY_OUTSIDER && session == 0) transaction->connection = ++leader->ensemble->outsider.ticket;
+    zk_submit(leader, transaction);
+    zk_transaction_release(transaction);
+    buffer_free(&record);
+}
+
+static bool close_doomed(struct zk_server *leader) {
+    struct buffer *doomed = &leader->ensemble->doomed, alive = {0};
+    struct wire_reader ids = wire_reader(buffer_bytes(doomed));
+    bool proposed = false;
+    while (ids.rest.size > 0) {
+        int64_t id = wire_read_long(&ids);
+        const struct zk_session *session = zk_tree_session(&leader->tree, id);
+        if (session == NULL) continue;
+        wire_write_long(&alive, id); /* until the close is committed, a new leader must propose it again */
+        if (session->closing) continue;
+        zk_propose_own(leader, ZK_BY_OUTSIDER, ZK_CLOSE_SESSION, (struct bytes){0}, id);
+        proposed = true;
+    }
+    buffer_free(doomed);
+    *doomed = alive;
+    return proposed;
+}
+
+bool zk_expire_sessions(struct zk_server *leader) {
+    int64_t now_us = leader->ensemble->now_us;
+    bool proposed = close_doomed(leader);
+    if (leader->next_expiry_us > now_us) return proposed;
+    leader->next_expiry_us = ZK_NEVER;
+    struct zk_session *session, *next;
+    HASH_ITER(hh, leader->tree.sessions, session, next) {
+        if (session->closing) continue;
+        if (session->deadline_us > now_us) {
+            leader->next_expiry_us = earlier_of(leader->next_expiry_us, session->deadline_us);
+        } else {
+            zk_propose_own(leader, ZK_BY_EXPIRY, ZK_CLOSE_SESSION, (struct bytes){0}, session->id);
+            proposed = true;
+        }
+    }
+    return proposed;
+}
+
+/* All candidates are chosen first, so a container that this sweep empties waits for the next. */
+bool zk_reap(struct zk_server *leader) {
+    struct buffer deletes = {0};
+    for (const struct zk_node *node = leader->tree.reapable; node; node = node->next_mortal) {
+        if (!zk_node_is_due_for_reaping(node, zk_wall_clock_ms(leader->ensemble))) continue;
+        wire_write_bytes(&deletes, node->path);
+        wire_write_int(&deletes, ZK_ANY_VERSION);
+    }
+    bool proposed = deletes.size > 0;
+    for (struct wire_reader reader = wire_reader(buffer_bytes(&deletes)); reader.rest.size > 0;) {
+        struct bytes body = reader.rest;
+        wire_read_bytes(&reader);
+        wire_read_int(&reader);
+        body.size -= reader.rest.size;
+        zk_propose_own(leader, ZK_BY_REAPER, ZK_DELETE, body, 0);
+    }
+    buffer_free(&deletes);
+    return proposed;
+}

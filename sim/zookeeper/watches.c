@@ -1,0 +1,101 @@
+/* The watches that one server keeps for its connections (WatchManager). */
+#include "sim/zookeeper/watches.h"
+
+#include <utlist.h>
+
+#include "sim/zookeeper/path.h"
+
+static struct zk_watched_path *find_path(const struct zk_watches *watches, struct bytes path) {
+    struct zk_watched_path *found;
+    HASH_FIND(hh, watches->paths, path.data, path.size, found);
+    return found;
+}
+
+static void add_to_table(struct zk_watched_path *path, struct zk_watcher *watcher, enum zk_watch_table table,
+                         enum zk_watch_mode mode) {
+    struct zk_watch *watch = path->watches;
+    while (watch && (watch->watcher != watcher || watch->table != table)) watch = watch->next;
+    if (watch == NULL) {
+        watch = NEW(struct zk_watch);
+        *watch = (struct zk_watch){.watcher = watcher, .path = path, .table = table};
+        DL_APPEND(path->watches, watch);
+        DL_APPEND2(watcher->watches, watch, prev_of_watcher, next_of_watcher);
+    }
+    watch->mode = mode;
+}
+
+void zk_watches_add(struct zk_watches *watches, struct zk_watcher *watcher, struct bytes path,
+                    enum zk_watch_table tables, enum zk_watch_mode mode) {
+    struct zk_watched_path *watched = find_path(watches, path);
+    if (watched == NULL) {
+        watched = allocate(sizeof *watched + path.size + 1);
+        memcpy(watched->text, path.data, path.size);
+        HASH_ADD_KEYPTR(hh, watches->paths, watched->text, path.size, watched);
+    }
+    if (tables & ZK_DATA_WATCHES) add_to_table(watched, watcher, ZK_DATA_WATCHES, mode);
+    if (tables & ZK_CHILD_WATCHES) add_to_table(watched, watcher, ZK_CHILD_WATCHES, mode);
+    if (mode == ZK_WATCH_RECURSIVE && path.size > watches->longest_recursive) watches->longest_recursive = path.size;
+}
+
+/* The path goes with its last watch. */
+static void remove_watch(struct zk_watches *watches, struct zk_watch *watch) {
+    struct zk_watched_path *path = watch->path;
+    DL_DELETE(path->watches, watch);
+    DL_DELETE2(watch->watcher->watches, watch, prev_of_watcher, next_of_watcher);
+    free(watch);
+    if (path->watches) return;
+    HASH_DELETE(hh, watches->paths, path);
+    free(path);
+}
+
+static struct zk_watch *watches_on(const struct zk_watches *watches, struct bytes path) {
+    struct zk_watched_path *watched = find_path(watches, path);
+    return watched ? watched->watches : NULL;
+}
+
+bool zk_watches_remove(struct zk_watches *watches, struct zk_watcher *watcher, struct bytes path,
+                       enum zk_watch_table tables) {
+    bool removed = false;
+    for (struct zk_watch *watch = watches_on(watches, path), *next; watch; watch = next) {
+        next = watch->next;
+        if (watch->watcher != watcher || (watch->table & tables) == 0) continue;
+        remove_watch(watches, watch);
+        removed = true;
+    }
+    return removed;
+}
+
+void zk_watches_remove_all(struct zk_watches *watches, struct zk_watcher *watcher) {
+    struct zk_watch *watch, *next;
+    DL_FOREACH_SAFE2(watcher->watches, watch, next, next_of_watcher) remove_watch(watches, watch);
+}
+
+bool zk_watches_exist(const struct zk_watches *watches, struct bytes path, enum zk_watch_table tables) {
+    for (const struct zk_watch *watch = watches_on(watches, path); watch; watch = watch->next)
+        if (watch->table & tables) return true;
+    return false;
+}
+
+void zk_watches_fire(struct zk_watches *watches, struct bytes path, enum zk_change change,
+                     void (*tell)(struct zk_connection *connection, const void *context), const void *context) {
+    if (watches->paths == NULL) return;
+    enum zk_watch_table tables = change == ZK_DELETED            ? ZK_ALL_WATCHES
+                                 : change == ZK_CHILDREN_CHANGED ? ZK_CHILD_WATCHES
+                                                                 : ZK_DATA_WATCHES;
+    uint64_t event = ++watches->events;
+    for (struct bytes at = path;;) {
+        bool is_ancestor = at.size < path.size;
+        bool worth_a_look = !is_ancestor || at.size <= watches->longest_recursive;
+        for (struct zk_watch *watch = worth_a_look ? watches_on(watches, at) : NULL, *next; watch; watch = next) {
+            next = watch->next;
+            bool applies = watch->mode == ZK_WATCH_RECURSIVE ? change != ZK_CHILDREN_CHANGED : !is_ancestor;
+            if (!applies || (watch->table & tables) == 0) continue;
+            if (watch->watcher->told != event) tell(watch->watcher->connection, context);
+            watch->watcher->told = event;
+            if (watch->mode == ZK_WATCH_ONCE) remove_watch(watches, watch);
+        }
+        if (at.size == 1 || watches->longest_recursive == 0) return;
+        at = zk_path_parent(at);
+        if (at.size == 0) at = bytes_of("/");
+    }
+}

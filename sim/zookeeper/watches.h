@@ -1,0 +1,55 @@
+/* The watches that one server keeps for its connections. */
+#ifndef SIM_ZOOKEEPER_WATCHES_H
+#define SIM_ZOOKEEPER_WATCHES_H
+
+#include <uthash.h>
+
+#include "sim/zookeeper/buffer.h"
+#include "sim/zookeeper/protocol.h"
+
+/* Bits, with the numbers of WatcherType. */
+enum zk_watch_table { ZK_CHILD_WATCHES = 1, ZK_DATA_WATCHES = 2, ZK_ALL_WATCHES = 3 };
+enum zk_watch_mode { ZK_WATCH_PERSISTENT, ZK_WATCH_RECURSIVE, ZK_WATCH_ONCE };
+
+struct zk_watcher {
+    struct zk_connection *connection;
+    struct zk_watch *watches;
+    uint64_t told; /* the latest event that it was given */
+};
+
+struct zk_watch {
+    struct zk_watcher *watcher;
+    struct zk_watched_path *path;
+    enum zk_watch_table table;
+    enum zk_watch_mode mode;
+    struct zk_watch *prev, *next;                       /* on the path */
+    struct zk_watch *prev_of_watcher, *next_of_watcher; /* oldest first */
+};
+
+struct zk_watched_path {
+    struct zk_watch *watches;
+    UT_hash_handle hh;
+    char text[];
+};
+
+struct zk_watches {
+    struct zk_watched_path *paths;
+    uint64_t events;
+    size_t longest_recursive; /* no longer ancestor is worth a look */
+};
+
+/* Replaces the mode of the watch that the watcher has there already, as 3.8.0 does. */
+void zk_watches_add(struct zk_watches *watches, struct zk_watcher *watcher, struct bytes path,
+                    enum zk_watch_table tables, enum zk_watch_mode mode);
+/* Returns whether there was one. */
+bool zk_watches_remove(struct zk_watches *watches, struct zk_watcher *watcher, struct bytes path,
+                       enum zk_watch_table tables);
+void zk_watches_remove_all(struct zk_watches *watches, struct zk_watcher *watcher);
+/* Whether anyone watches it: 3.8.0 does not ask who. */
+bool zk_watches_exist(const struct zk_watches *watches, struct bytes path, enum zk_watch_table tables);
+
+/* Spends the watches that this change triggers, and calls `tell` once for each of their connections. */
+void zk_watches_fire(struct zk_watches *watches, struct bytes path, enum zk_change change,
+                     void (*tell)(struct zk_connection *connection, const void *context), const void *context);
+
+#endif
