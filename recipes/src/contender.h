@@ -1,0 +1,37 @@
+/* One place in a queue of ephemeral sequential nodes, which is granted while it is the first.
+ *
+ * This is the core of every election and lock. It keeps its node across disconnects, queues again when the
+ * node or the session is lost, and watches two nodes only: its own and the one before it.
+ */
+#ifndef ZKREC_CONTENDER_H
+#define ZKREC_CONTENDER_H
+
+#include <zkrecipes.h>
+
+struct contender;
+
+struct standing {
+    bool is_granted;
+    uint64_t grants;      /* how many there have been, so that a short gap between two is not missed */
+    int64_t token;        /* of the last: the zxid that created the node, which unlike its number never restarts */
+    zkrec_status reason;  /* why the last one ended: ZKREC_CONNECTION_LOSS is doubt, anything else loss */
+    zkrec_status failure; /* unless ZKREC_OK, the contender has stopped for good and waits to be withdrawn */
+};
+
+struct contender_options {
+    const char *path;   /* the user's */
+    const char *marker; /* a static string that names the nodes: "latch-", "lock-" */
+    const void *data;
+    size_t size;
+    /* Told of each change, under the lock. It may wake threads and listeners, but not withdraw. */
+    void (*on_standing)(void *owner, const struct standing *standing);
+    void *owner;
+};
+
+zkrec_status zkrec__contender_join(zkrec_client *client, const struct contender_options *options,
+                                   struct contender **contender);
+/* Gives up the place, so the owner must have stopped using the grant. It hears nothing more; the contender
+ * removes its node and frees itself, as soon as it can. */
+void zkrec__contender_withdraw(struct contender *contender);
+
+#endif

@@ -1,0 +1,198 @@
+/* The leader latch: a contender whose grant is told to listeners. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client.h"
+#include "clock.h"
+#include "contender.h"
+#include "queue.h"
+
+static const char MARKER[] = "latch-";
+
+struct zkrec_latch {
+    zkrec_client *client;
+    char *path, *id;
+    struct audience audience;
+    struct contender *contender; /* from the start until the listeners have heard of the end */
+    struct standing standing;    /* its failure is what closed the latch */
+    bool abandoned;              /* freed by a listener */
+};
+
+struct latch_listener {
+    struct listener listener;
+    zkrec_leadership heard;
+    uint64_t grant; /* which one it heard of */
+};
+
+static bool is_closed(const zkrec_latch *latch) { return latch->standing.failure != ZKREC_OK; }
+
+static void on_standing(void *owner, const struct standing *standing) {
+    zkrec_latch *latch = owner;
+    if (is_closed(latch)) return;
+    latch->standing = *standing;
+    zkrec__audience_notify(&latch->audience);
+    pthread_cond_broadcast(&latch->client->changed);
+}
+
+static bool tell(void *owner, struct listener *listener) {
+    zkrec_latch *latch = owner;
+    const struct standing *standing = &latch->standing;
+    struct latch_listener *self = (struct latch_listener *)listener;
+    if (self->heard.is_leader && (!standing->is_granted || self->grant != standing->grants)) {
+        self->heard = (zkrec_leadership){.token = self->heard.token, .reason = standing->reason};
+    } else if (!self->heard.is_leader && standing->is_granted) {
+        self->heard = (zkrec_leadership){.is_leader = true, .token = standing->token};
+        self->grant = standing->grants;
+    } else {
+        return false;
+    }
+    zkrec_leadership leadership = self->heard;
+    pthread_mutex_unlock(&latch->client->lock);
+    ((zkrec_latch_listener *)listener->function)(listener->context, &leadership);
+    pthread_mutex_lock(&latch->client->lock);
+    return true;
+}
+
+static void free_latch(zkrec_latch *latch) {
+    zkrec__audience_free(&latch->audience);
+    free(latch->id);
+    free(latch->path);
+    free(latch);
+}
+
+/* The node goes only now, or a successor could lead while a listener still thinks that we do. */
+static void on_all_told(void *owner) {
+    zkrec_latch *latch = owner;
+    if (!is_closed(latch) || !latch->contender) return;
+    zkrec__contender_withdraw(latch->contender);
+    latch->contender = NULL;
+    if (!latch->abandoned) return;
+    latch->client->references--; /* never the last: the user's outlasts the notifier */
+    free_latch(latch);
+}
+
+zkrec_status zkrec_latch_new(zkrec_client *client, const zkrec_latch_options *options, zkrec_latch **result) {
+    if (result) *result = NULL;
+    if (!client || !options || !result) return ZKREC_BAD_ARGUMENT;
+    if (zkrec_path_validate(options->path) != ZKREC_OK) return ZKREC_BAD_PATH;
+    zkrec_latch *latch = malloc(sizeof *latch);
+    if (!latch) return ZKREC_NO_MEMORY;
+    *latch = (zkrec_latch){
+        .client = client,
+        .path = strdup(options->path),
+        .id = strdup(options->id ? options->id : ""),
+        .audience = {.client = client,
+                     .owner = latch,
+                     .listener_size = sizeof(struct latch_listener),
+                     .tell = tell,
+                     .all_told = on_all_told},
+    };
+    if (!latch->path || !latch->id) {
+        free_latch(latch);
+        return ZKREC_NO_MEMORY;
+    }
+    pthread_mutex_lock(&client->lock);
+    client->references++;
+    pthread_mutex_unlock(&client->lock);
+    *result = latch;
+    return ZKREC_OK;
+}
+
+zkrec_status zkrec_latch_start(zkrec_latch *latch) {
+    if (!latch) return ZKREC_BAD_ARGUMENT;
+    struct contender_options options = {
+        .path = latch->path,
+        .marker = MARKER,
+        .data = latch->id,
+        .size = strlen(latch->id),
+        .on_standing = on_standing,
+        .owner = latch,
+    };
+    pthread_mutex_lock(&latch->client->lock);
+    zkrec_status status = latch->standing.failure;
+    if (status == ZKREC_OK && latch->contender) status = ZKREC_ALREADY_STARTED;
+    if (status == ZKREC_OK) status = zkrec__contender_join(latch->client, &options, &latch->contender);
+    pthread_mutex_unlock(&latch->client->lock);
+    return status;
+}
+
+static void close_latch(zkrec_latch *latch) {
+    zkrec_client *client = latch->client;
+    on_standing(latch, &(struct standing){.reason = ZKREC_CLOSED, .failure = ZKREC_CLOSED});
+    while (latch->contender && !zkrec__in_listener(client)) pthread_cond_wait(&client->changed, &client->lock);
+}
+
+void zkrec_latch_close(zkrec_latch *latch) {
+    if (!latch) return;
+    pthread_mutex_lock(&latch->client->lock);
+    close_latch(latch);
+    pthread_mutex_unlock(&latch->client->lock);
+}
+
+void zkrec_latch_free(zkrec_latch *latch) {
+    if (!latch) return;
+    zkrec_client *client = latch->client;
+    pthread_mutex_lock(&client->lock);
+    close_latch(latch);
+    if (latch->contender) {
+        latch->abandoned = true;
+        pthread_mutex_unlock(&client->lock);
+        return;
+    }
+    free_latch(latch);
+    zkrec__client_release_and_unlock(client);
+}
+
+bool zkrec_latch_has_leadership(zkrec_latch *latch, int64_t *token) {
+    if (!latch) return false;
+    pthread_mutex_lock(&latch->client->lock);
+    bool leads = latch->standing.is_granted;
+    if (leads && token) *token = latch->standing.token;
+    pthread_mutex_unlock(&latch->client->lock);
+    return leads;
+}
+
+static zkrec_status await_leadership(zkrec_latch *latch, int64_t deadline_ms) {
+    zkrec_client *client = latch->client;
+    if (zkrec__in_listener(client)) return ZKREC_IN_LISTENER;
+    if (!is_closed(latch) && !latch->contender) return ZKREC_NOT_STARTED;
+    while (!is_closed(latch) && !latch->standing.is_granted)
+        if (!zkrec__wait_until(&client->changed, &client->lock, deadline_ms)) return ZKREC_TIMEOUT;
+    return latch->standing.failure;
+}
+
+zkrec_status zkrec_latch_await(zkrec_latch *latch, int64_t timeout_ms, int64_t *token) {
+    if (!latch) return ZKREC_BAD_ARGUMENT;
+    if (timeout_ms < ZKREC_FOREVER) return ZKREC_BAD_TIMEOUT;
+    pthread_mutex_lock(&latch->client->lock);
+    zkrec_status status = await_leadership(latch, zkrec__deadline_ms(timeout_ms));
+    if (status == ZKREC_OK && token) *token = latch->standing.token;
+    pthread_mutex_unlock(&latch->client->lock);
+    return status;
+}
+
+zkrec_status zkrec_latch_leader(zkrec_latch *latch, char **id) {
+    if (id) *id = NULL;
+    if (!latch || !id) return ZKREC_BAD_ARGUMENT;
+    zkrec_strings ids;
+    zkrec_status status = zkrec__queue_read(latch->client, latch->path, MARKER, 1, &ids);
+    if (ids.count > 0) *id = ids.items[--ids.count];
+    zkrec_strings_free(&ids);
+    return status == ZKREC_OK && !*id ? ZKREC_NO_LEADER : status;
+}
+
+zkrec_status zkrec_latch_participants(zkrec_latch *latch, zkrec_strings *ids) {
+    if (ids) *ids = (zkrec_strings){0};
+    if (!latch || !ids) return ZKREC_BAD_ARGUMENT;
+    return zkrec__queue_read(latch->client, latch->path, MARKER, SIZE_MAX, ids);
+}
+
+zkrec_status zkrec_latch_add_listener(zkrec_latch *latch, zkrec_latch_listener *listener, void *context) {
+    if (!latch) return ZKREC_BAD_ARGUMENT;
+    return zkrec__audience_add(&latch->audience, (any_function *)listener, context);
+}
+
+zkrec_status zkrec_latch_remove_listener(zkrec_latch *latch, zkrec_latch_listener *listener, void *context) {
+    if (!latch) return ZKREC_BAD_ARGUMENT;
+    return zkrec__audience_remove(&latch->audience, (any_function *)listener, context);
+}

@@ -1,0 +1,57 @@
+/* The thread that calls a client's listeners.
+ *
+ * There is no queue of events, which could overflow or fail to allocate. Each listener remembers what it
+ * has heard, and the notifier calls it until that matches what is true.
+ */
+#ifndef ZKREC_NOTIFIER_H
+#define ZKREC_NOTIFIER_H
+
+#include <pthread.h>
+#include <zkrecipes.h>
+
+typedef void any_function(void);
+
+/* The first member of a struct that also holds what the listener has heard. */
+struct listener {
+    any_function *function;
+    void *context;
+    struct listener *prev, *next;
+};
+
+/* The listeners of one client or recipe. */
+struct audience {
+    zkrec_client *client;
+    void *owner;
+    size_t listener_size;
+    /* Tells `listener` one thing and returns true, or returns false if it is up to date. It drops the lock
+     * for the call, and may not touch the listener afterwards. */
+    bool (*tell)(void *owner, struct listener *listener);
+    /* Called when all are up to date. It may free the audience, and may be NULL. */
+    void (*all_told)(void *owner);
+
+    struct listener *listeners;
+    bool has_news;
+    struct audience *prev, *next;
+};
+
+struct notifier {
+    pthread_t thread;
+    pthread_cond_t has_work;
+    bool stopping;
+    struct audience *with_news;
+    const struct listener *running;
+};
+
+bool zkrec__notifier_start(zkrec_client *client);
+/* Delivers the news that is left and ends the thread. It drops the lock meanwhile. */
+void zkrec__notifier_stop(zkrec_client *client);
+bool zkrec__in_listener(const zkrec_client *client);
+
+void zkrec__audience_notify(struct audience *audience);
+void zkrec__audience_free(struct audience *audience);
+
+/* These two take the lock themselves. */
+zkrec_status zkrec__audience_add(struct audience *audience, any_function *function, void *context);
+zkrec_status zkrec__audience_remove(struct audience *audience, any_function *function, void *context);
+
+#endif

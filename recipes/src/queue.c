@@ -1,0 +1,77 @@
+/* The order of the nodes under a recipe's path. */
+#include "queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "copy.h"
+
+static const char LAST_SEQUENCE_NUMBER[] = "2147483647";
+
+struct entry {
+    char *name;
+    const char *key;
+    size_t index;
+};
+
+static const char *key_of(const char *name, const char *marker) {
+    const char *key = name;
+    for (const char *found; (found = strstr(key, marker));) key = found + strlen(marker);
+    return key;
+}
+
+static int by_key(const void *left, const void *right) {
+    const struct entry *a = left, *b = right;
+    int order = strcmp(a->key, b->key);
+    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+zkrec_status zkrec__queue_sort(zkrec_strings *names, const char *marker) {
+    if (names->count < 2) return ZKREC_OK;
+    struct entry *entries = calloc(names->count, sizeof *entries);
+    if (!entries) return ZKREC_NO_MEMORY;
+    for (size_t i = 0; i < names->count; i++)
+        entries[i] = (struct entry){names->items[i], key_of(names->items[i], marker), i};
+    qsort(entries, names->count, sizeof *entries, by_key);
+    for (size_t i = 0; i < names->count; i++) names->items[i] = entries[i].name;
+    free(entries);
+    return ZKREC_OK;
+}
+
+zkrec_status zkrec__queue_place(const zkrec_strings *names, const char *marker, const char *name, size_t *place) {
+    const char *key = key_of(name, marker);
+    size_t with_last_number = 0;
+    *place = names->count;
+    for (size_t i = 0; i < names->count; i++) {
+        if (strcmp(names->items[i], name) == 0) *place = i;
+        if (strcmp(key_of(names->items[i], marker), LAST_SEQUENCE_NUMBER) == 0) with_last_number++;
+    }
+    if (*place == names->count) return ZKREC_NO_NODE;
+    /* At its end the server's counter turns negative or repeats, and a newcomer can sort ahead of the holder. */
+    bool is_repeated = with_last_number > 1 && strcmp(key, LAST_SEQUENCE_NUMBER) == 0;
+    return key[0] == '-' || is_repeated ? ZKREC_SEQUENCE_EXHAUSTED : ZKREC_OK;
+}
+
+static zkrec_status read_node(zkrec_client *client, const char *path, const char *name, zkrec_strings *data) {
+    char *node, *bytes;
+    zkrec_status status = zkrec_path_join(path, name, &node);
+    if (status == ZKREC_OK) status = zkrec_get(client, node, &bytes, NULL, NULL);
+    if (status == ZKREC_OK) status = zkrec__strings_take(data, bytes);
+    free(node);
+    return status == ZKREC_NO_NODE ? ZKREC_OK : status; /* it has left since the listing */
+}
+
+zkrec_status zkrec__queue_read(zkrec_client *client, const char *path, const char *marker, size_t limit,
+                               zkrec_strings *data) {
+    *data = (zkrec_strings){0};
+    zkrec_strings names;
+    zkrec_status status = zkrec_children(client, path, &names);
+    if (status == ZKREC_NO_NODE) return ZKREC_OK;
+    if (status == ZKREC_OK) status = zkrec__queue_sort(&names, marker);
+    if (status == ZKREC_OK) status = zkrec__strings_reserve(data, names.count);
+    for (size_t i = 0; status == ZKREC_OK && i < names.count && data->count < limit; i++)
+        status = read_node(client, path, names.items[i], data);
+    if (status != ZKREC_OK) zkrec_strings_free(data);
+    zkrec_strings_free(&names);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* The order of the nodes under a recipe's path, which is Curator's (LockInternals.getSortedChildren).
+ *
+ * Any other order, even a better one, would let a C and a Java contender both be first.
+ */
+#ifndef ZKREC_QUEUE_H
+#define ZKREC_QUEUE_H
+
+#include <zkrecipes.h>
+
+/* Sorts by the text after the last `marker`, or by the whole name if there is none. Ties keep their order. */
+zkrec_status zkrec__queue_sort(zkrec_strings *names, const char *marker);
+
+/* Where `name` stands in the sorted queue. ZKREC_NO_NODE if it does not, and ZKREC_SEQUENCE_EXHAUSTED if its
+ * number no longer tells when it came. */
+zkrec_status zkrec__queue_place(const zkrec_strings *names, const char *marker, const char *name, size_t *place);
+
+/* Waits for the data of the first `limit` nodes that can still be read. It takes the lock itself. */
+zkrec_status zkrec__queue_read(zkrec_client *client, const char *path, const char *marker, size_t limit,
+                               zkrec_strings *data);
+
+#endif

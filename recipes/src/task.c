@@ -1,0 +1,53 @@
+/* Work that a client does in the background. */
+#include "task.h"
+
+#include <utlist.h>
+
+#include "client.h"
+#include "clock.h"
+#include "request.h"
+
+enum { RETRY_DELAY_MS = 1000 };
+
+void zkrec__task_add(struct task *task) {
+    task->wake_at_ms = NEVER;
+    DL_APPEND(task->client->tasks, task);
+}
+
+void zkrec__task_remove(struct task *task) { DL_DELETE(task->client->tasks, task); }
+
+bool zkrec__task_try_later(struct task *task, zkrec_status failure) {
+    zkrec_client *client = task->client;
+    bool may_pass = zkrec__is_link_failure(failure) || failure == ZKREC_READ_ONLY || failure == ZKREC_NO_MEMORY;
+    if (!may_pass || client->end != ZKREC_OK) return false;
+    /* Without a connection, the next one wakes the task. */
+    if (zkrec__is_writable(client)) {
+        task->wake_at_ms = zkrec__deadline_ms(RETRY_DELAY_MS);
+        pthread_cond_signal(&client->keeper_has_work);
+    }
+    return true;
+}
+
+void zkrec__tasks_wake(zkrec_client *client) {
+    struct task *task, *next;
+    DL_FOREACH_SAFE(client->tasks, task, next) {
+        task->wake_at_ms = NEVER;
+        task->wake(task->owner);
+    }
+}
+
+void zkrec__tasks_tell_of_change(zkrec_client *client, const char *path, bool deleted) {
+    struct task *task, *next;
+    DL_FOREACH_SAFE(client->tasks, task, next) {
+        if (task->on_change) task->on_change(task->owner, path, deleted);
+    }
+}
+
+int64_t zkrec__tasks_due_ms(const zkrec_client *client) {
+    int64_t due_ms = NEVER;
+    const struct task *task;
+    DL_FOREACH(client->tasks, task) {
+        if (task->wake_at_ms < due_ms) due_ms = task->wake_at_ms;
+    }
+    return due_ms;
+}

@@ -1,0 +1,29 @@
+/* Work that a client does in the background, and that no thread waits for. */
+#ifndef ZKREC_TASK_H
+#define ZKREC_TASK_H
+
+#include <zkrecipes.h>
+
+/* A callback may remove and free its own task, and add others. */
+struct task {
+    zkrec_client *client;
+    void *owner;
+    /* Look again: the connection has changed, the client has ended or a delay is over. */
+    void (*wake)(void *owner);
+    /* A watch of this client has fired, perhaps another task's. May be NULL. */
+    void (*on_change)(void *owner, const char *path, bool deleted);
+
+    int64_t wake_at_ms;
+    struct task *prev, *next;
+};
+
+void zkrec__task_add(struct task *task);
+void zkrec__task_remove(struct task *task);
+/* If `failure` may pass, sees to it that the task is woken to try again, and returns true. */
+bool zkrec__task_try_later(struct task *task, zkrec_status failure);
+
+void zkrec__tasks_wake(zkrec_client *client);
+void zkrec__tasks_tell_of_change(zkrec_client *client, const char *path, bool deleted);
+int64_t zkrec__tasks_due_ms(const zkrec_client *client);
+
+#endif

@@ -1,0 +1,123 @@
+/* Bad options, arguments and states are refused with their cause. No client here ever connects. */
+#include "test.h"
+
+#define HOSTS "127.0.0.1:2181"
+#define assert_refused(expected, ...) assert_status(try_options((zkrec_client_options){__VA_ARGS__}), expected)
+
+static zkrec_status try_options(zkrec_client_options options) {
+    zkrec_client *client;
+    zkrec_status status = zkrec_client_new(&options, &client);
+    zkrec_client_free(client);
+    return status;
+}
+
+static zkrec_client *new_client(void) {
+    zkrec_client *client;
+    assert_status(zkrec_client_new(&(zkrec_client_options){.hosts = HOSTS}, &client), ZKREC_OK);
+    return client;
+}
+
+static zkrec_latch *new_latch(zkrec_client *client) {
+    zkrec_latch *latch;
+    assert_status(zkrec_latch_new(client, &(zkrec_latch_options){.path = "/election"}, &latch), ZKREC_OK);
+    return latch;
+}
+
+TEST(status_outside_the_list_still_has_a_text) {
+    assert_string_equal(zkrec_status_text(ZKREC_NO_NODE), "no such node");
+    assert_string_equal(zkrec_status_text((zkrec_status)-1), "not a zkrec_status");
+}
+
+TEST(bad_client_option_is_named) {
+    assert_refused(ZKREC_BAD_HOSTS, .hosts = NULL);
+    assert_refused(ZKREC_BAD_HOSTS, .hosts = "127.0.0.1");
+    assert_refused(ZKREC_BAD_HOSTS, .hosts = HOSTS "/chroot/");
+    assert_refused(ZKREC_BAD_PATH, .hosts = HOSTS, .name_space = "a//b");
+    assert_refused(ZKREC_BAD_TIMEOUT, .hosts = HOSTS, .session_timeout_ms = INT32_MAX);
+    assert_refused(ZKREC_BAD_TIMEOUT, .hosts = HOSTS, .connection_timeout_ms = -1);
+    assert_refused(ZKREC_BAD_RETRY, .hosts = HOSTS, .retry.kind = 99);
+    assert_refused(ZKREC_BAD_ARGUMENT, .hosts = HOSTS, .auth = &(zkrec_auth){0}, .auth_count = 1);
+    assert_refused(ZKREC_BAD_ACL, .hosts = HOSTS, .acl = &(zkrec_acl){0}, .acl_count = 1);
+    assert_refused(ZKREC_BAD_ACL, .hosts = HOSTS, .acl = &(zkrec_acl){ZKREC_MAY_ALL, "auth", NULL});
+}
+
+TEST(missing_object_is_refused) {
+    assert_status(zkrec_client_new(NULL, NULL), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_client_start(NULL), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_client_await(NULL, 0), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_get(NULL, "/a", NULL, NULL, NULL), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_multi(NULL, NULL, 0, NULL, NULL), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_latch_start(NULL), ZKREC_BAD_ARGUMENT);
+    assert_false(zkrec_latch_has_leadership(NULL, NULL));
+}
+
+TEST(bad_write_is_refused_before_it_is_sent) {
+    zkrec_client *client = new_client();
+    zkrec_create_options new_yet_existing = {.protect = true, .may_exist = true};
+    assert_status(zkrec_create(client, "/a/", NULL, 0, NULL, NULL), ZKREC_BAD_PATH);
+    assert_status(zkrec_create(client, "/a", NULL, 1, NULL, NULL), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_create(client, "/a", NULL, 0, &new_yet_existing, NULL), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_set(client, NULL, NULL, 0, 0, NULL), ZKREC_BAD_PATH);
+    assert_status(zkrec_delete_guaranteed(client, "a", 0), ZKREC_BAD_PATH);
+    zkrec_client_free(client);
+}
+
+TEST(multi_names_the_operation_that_libzookeeper_cannot_take) {
+    zkrec_client *client = new_client();
+    zkrec_op ops[] = {{.kind = ZKREC_OP_CHECK, .path = "/a"},
+                      {.kind = ZKREC_OP_CREATE, .path = "/b", .mode = ZKREC_CONTAINER}};
+    size_t failed;
+    assert_status(zkrec_multi(client, ops, 2, NULL, &failed), ZKREC_BAD_ARGUMENT);
+    assert_int_equal(failed, 1);
+    ops[0].path = "a";
+    assert_status(zkrec_multi(client, ops, 2, NULL, &failed), ZKREC_BAD_PATH);
+    assert_int_equal(failed, 0);
+    zkrec_client_free(client);
+}
+
+TEST(client_serves_only_between_start_and_close) {
+    zkrec_client *client = new_client();
+    assert_status(zkrec_exists(client, "/", NULL), ZKREC_NOT_STARTED);
+    zkrec_client_close(client);
+    assert_status(zkrec_exists(client, "/", NULL), ZKREC_CLOSED);
+    assert_status(zkrec_client_await(client, ZKREC_FOREVER), ZKREC_CLOSED);
+    assert_status(zkrec_client_start(client), ZKREC_CLOSED);
+    zkrec_client_free(client);
+}
+
+TEST(latch_starts_once) {
+    zkrec_client *client = new_client();
+    zkrec_latch *latch = new_latch(client);
+    assert_status(zkrec_latch_await(latch, 0, NULL), ZKREC_NOT_STARTED);
+    assert_status(zkrec_latch_start(latch), ZKREC_OK);
+    assert_status(zkrec_latch_start(latch), ZKREC_ALREADY_STARTED);
+    assert_status(zkrec_latch_await(latch, 0, NULL), ZKREC_TIMEOUT);
+    zkrec_latch_close(latch);
+    assert_status(zkrec_latch_start(latch), ZKREC_CLOSED);
+    zkrec_latch_free(latch);
+    zkrec_client_free(client);
+}
+
+TEST(latch_of_a_freed_client_is_closed) {
+    zkrec_client *client = new_client();
+    zkrec_latch *latch = new_latch(client);
+    zkrec_client_free(client);
+    char *id;
+    assert_status(zkrec_latch_start(latch), ZKREC_CLOSED);
+    assert_status(zkrec_latch_leader(latch, &id), ZKREC_CLOSED);
+    zkrec_latch_free(latch);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(status_outside_the_list_still_has_a_text),
+        cmocka_unit_test(bad_client_option_is_named),
+        cmocka_unit_test(missing_object_is_refused),
+        cmocka_unit_test(bad_write_is_refused_before_it_is_sent),
+        cmocka_unit_test(multi_names_the_operation_that_libzookeeper_cannot_take),
+        cmocka_unit_test(client_serves_only_between_start_and_close),
+        cmocka_unit_test(latch_starts_once),
+        cmocka_unit_test(latch_of_a_freed_client_is_closed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
