@@ -183,7 +183,7 @@ void zk_acl_write(struct buffer *out, struct bytes acl, struct bytes identities)
 
 void zk_identities_begin(struct buffer *identities, uint32_t address) {
     char text[sizeof "255.255.255.255"];
-    snprintf(text, sizeof text, "%u.%u.%u.%u", address >> 24, address >> 16 & 255, address >> 8 & 255, address & 255);
+    snprintf(text, sizeof text, ADDRESS_FORMAT, ADDRESS_OCTETS(address));
     write_identity(identities, (struct identity){bytes_of("ip"), bytes_of(text)});
 }
 

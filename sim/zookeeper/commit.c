@@ -1,6 +1,5 @@
 /* What a server does with a committed transaction: executes it, fires its watches and answers its client. */
 #include "sim/zookeeper/server.h"
-#include "sim/zookeeper/writes.h"
 
 struct news {
     const struct zk_node *node;
@@ -29,15 +28,12 @@ static void fire_watches(struct zk_server *server, const struct zk_write *write)
 static void announce(const struct zk_server *server, const struct zk_transaction *transaction,
                      const struct zk_write *write, bool ends_session) {
     const struct zk_host *host = &server->ensemble->host;
-    struct zk_event event = {
-        .kind = ZK_SESSION_ENDED, .server = server->index, .cause = transaction->cause, .session = write->session};
-    if (ends_session) host->observe(host->context, &event);
-    event.kind = ZK_NODE_EVENT;
-    for (size_t i = 0; i < write->edit_count; i++) {
-        event.node = write->edits[i].node;
-        event.change = write->edits[i].change;
-        host->observe(host->context, &event);
-    }
+    host->observe(host->context, &(struct zk_event){.kind = ends_session ? ZK_SESSION_ENDED : ZK_WRITTEN,
+                                                    .server = server->index,
+                                                    .cause = transaction->cause,
+                                                    .session = write->session,
+                                                    .edits = write->edits,
+                                                    .edit_count = write->edit_count});
 }
 
 static void answer(struct zk_connection *connection, const struct zk_request *request, const struct zk_write *write,
@@ -106,10 +102,8 @@ void zk_apply(struct zk_server *server, struct zk_transaction *transaction) {
     if (is_news) announce(server, transaction, &write, ending != NULL);
     fire_watches(server, &write);
     if (waiter) answer(waiter, request, &write, error);
-    if (is_news && transaction->connection != 0 && transaction->cause == ZK_BY_OUTSIDER) {
-        ensemble->outsider.settled = transaction->connection;
-        ensemble->outsider.error = error;
-    }
+    if (transaction->outsider) *transaction->outsider = (struct zk_outside_write){ZK_COMMITTED, error};
+    transaction->outsider = NULL;
     zk_write_finish(&write);
     if (ending) zk_tree_remove_session(&server->tree, ending);
 }

@@ -21,7 +21,7 @@ static bool has_room_for(const struct zk_server *server, uint32_t address) {
 
 struct zk_connection *zk_connection_new(struct zk_ensemble *ensemble, int index, struct zk_endpoint from, void *peer) {
     struct zk_server *server = &ensemble->servers[index];
-    if (server->role == ZK_DOWN || !has_room_for(server, from.address)) return NULL;
+    bool is_welcome = server->role != ZK_DOWN && has_room_for(server, from.address);
     struct zk_connection *connection = NEW(struct zk_connection);
     *connection = (struct zk_connection){
         .id = ++ensemble->next_connection,
@@ -35,6 +35,7 @@ struct zk_connection *zk_connection_new(struct zk_ensemble *ensemble, int index,
     HASH_ADD(hh, server->connections, id, sizeof connection->id, connection);
     server->next_greeting_check_us = earlier_of(server->next_greeting_check_us, connection->greeting_deadline_us);
     ensemble->next_us = earlier_of(ensemble->next_us, connection->greeting_deadline_us);
+    if (!is_welcome) zk_hang_up(connection);
     return connection;
 }
 

@@ -115,10 +115,6 @@ void zk_ensemble_start(struct zk_ensemble *ensemble, int server) {
 void zk_ensemble_set_paused(struct zk_ensemble *ensemble, int server, bool paused) {
     ensemble->servers[server].paused = paused;
     review(ensemble);
-    if (paused) return;
-    for (struct zk_connection *connection = ensemble->servers[server].connections; connection;
-         connection = connection->hh.next)
-        ensemble->host.wake(connection->peer);
 }
 
 void zk_ensemble_set_links(struct zk_ensemble *ensemble, const uint32_t blocked[ZK_MAX_SERVERS]) {
@@ -157,6 +153,8 @@ static struct zk_server *able_leader(struct zk_ensemble *ensemble) {
     return leader >= 0 && zk_can_commit(&ensemble->servers[leader]) ? &ensemble->servers[leader] : NULL;
 }
 
+bool zk_ensemble_can_write(struct zk_ensemble *ensemble) { return able_leader(ensemble) != NULL; }
+
 const struct zk_tree *zk_ensemble_tree(const struct zk_ensemble *ensemble) {
     const struct zk_tree *newest = &ensemble->servers[0].tree;
     FOR_EACH_SERVER(server, ensemble)
@@ -170,35 +168,29 @@ int64_t zk_ensemble_session_deadline_us(const struct zk_ensemble *ensemble, int6
     return session ? session->deadline_us : ZK_NEVER;
 }
 
-bool zk_ensemble_expire(struct zk_ensemble *ensemble, int64_t session) {
-    if (zk_tree_session(zk_ensemble_tree(ensemble), session) == NULL) return false;
+void zk_ensemble_expire(struct zk_ensemble *ensemble, int64_t session) {
     wire_write_long(&ensemble->doomed, session);
     zk_settle(ensemble);
-    return true;
 }
 
-bool zk_ensemble_reap(struct zk_ensemble *ensemble) {
+void zk_ensemble_reap(struct zk_ensemble *ensemble) {
     struct zk_server *leader = able_leader(ensemble);
     if (leader && zk_reap(leader)) zk_settle(ensemble);
-    return leader != NULL;
 }
 
-int64_t zk_ensemble_write(struct zk_ensemble *ensemble, enum zk_op op, struct bytes path, struct bytes data,
-                          int32_t number) {
+void zk_ensemble_write(struct zk_ensemble *ensemble, struct zk_outside_write *write, enum zk_op op, struct bytes path,
+                       struct bytes data, int32_t number) {
     struct zk_server *leader = able_leader(ensemble);
-    if (leader == NULL) return 0;
+    if (leader == NULL) return;
+    write->state = ZK_PROPOSED;
     struct buffer body = {0};
     wire_write_bytes(&body, path);
     if (op == ZK_CREATE || op == ZK_SET_DATA) wire_write_bytes(&body, data);
     if (op == ZK_CREATE) buffer_append(&body, ZK_OPEN_ACL.data, ZK_OPEN_ACL.size);
     wire_write_int(&body, number);
-    zk_propose_own(leader, ZK_BY_OUTSIDER, op, buffer_bytes(&body), 0);
+    zk_propose_own(leader, (struct zk_transaction){.request = {.op = op, .body = buffer_bytes(&body)},
+                                                   .cause = ZK_BY_OUTSIDER,
+                                                   .outsider = write});
     buffer_free(&body);
     zk_settle(ensemble);
-    return ensemble->outsider.ticket;
-}
-
-bool zk_ensemble_outcome(const struct zk_ensemble *ensemble, int64_t ticket, enum zk_error *error) {
-    *error = ensemble->outsider.error;
-    return ensemble->outsider.settled == ticket;
 }

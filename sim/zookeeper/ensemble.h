@@ -3,8 +3,7 @@
 #ifndef SIM_ZOOKEEPER_ENSEMBLE_H
 #define SIM_ZOOKEEPER_ENSEMBLE_H
 
-#include "sim/zookeeper/request.h"
-#include "sim/zookeeper/tree.h"
+#include "sim/zookeeper/writes.h"
 
 enum { ZK_MAX_VOTERS = 7, ZK_MAX_SERVERS = 12, ZK_SYNC_LIMIT_TICKS = 5 };
 #define ZK_NEVER INT64_MAX
@@ -42,14 +41,14 @@ struct zk_message {
     int32_t timeout_ms;               /* that a handshake was granted */
 };
 
-/* Each is reported once, when it is committed. */
+/* A write is reported once, when it is committed. */
 struct zk_event {
-    enum { ZK_NODE_EVENT, ZK_SESSION_ENDED, ZK_ROLE_CHANGED } kind;
+    enum { ZK_WRITTEN, ZK_SESSION_ENDED, ZK_ROLE_CHANGED } kind;
     int server;
     enum zk_cause cause;
     int64_t session;
-    const struct zk_node *node;
-    enum zk_change change;
+    const struct zk_edit *edits;
+    size_t edit_count;
 };
 
 /* No callback may call the ensemble, except to read. */
@@ -73,7 +72,7 @@ int64_t zk_ensemble_next_us(const struct zk_ensemble *ensemble);
 
 /* ---- Clients ---- */
 
-/* NULL if the server drops the connection at once. `peer` comes back in the callbacks. */
+/* `peer` comes back in the callbacks. The server may hang up at once. */
 struct zk_connection *zk_connection_new(struct zk_ensemble *ensemble, int server, struct zk_endpoint from, void *peer);
 void zk_connection_free(struct zk_connection *connection);
 /* Decodes the request at the front of `input`; false unless a whole one is there. */
@@ -97,10 +96,10 @@ void zk_ensemble_set_paused(struct zk_ensemble *ensemble, int server, bool pause
 void zk_ensemble_set_links(struct zk_ensemble *ensemble, const uint32_t blocked[ZK_MAX_SERVERS]);
 /* What its leader sends it arrives this late. */
 void zk_ensemble_set_lag(struct zk_ensemble *ensemble, int server, int64_t lag_us);
-/* Now, or as soon as there is a quorum. False if the session is not alive. */
-bool zk_ensemble_expire(struct zk_ensemble *ensemble, int64_t session);
-/* Runs the reaper of containers and TTL nodes now. False without a quorum. */
-bool zk_ensemble_reap(struct zk_ensemble *ensemble);
+/* Now, or as soon as there is a quorum. */
+void zk_ensemble_expire(struct zk_ensemble *ensemble, int64_t session);
+/* Runs the reaper of containers and TTL nodes now, if there is a quorum. */
+void zk_ensemble_reap(struct zk_ensemble *ensemble);
 
 /* ---- From outside ---- */
 
@@ -109,17 +108,22 @@ enum zk_role zk_ensemble_role(const struct zk_ensemble *ensemble, int server);
 const char *zk_ensemble_mode(const struct zk_ensemble *ensemble, int server);
 /* The leader of the newest epoch that has one, or -1. */
 int zk_ensemble_leader(const struct zk_ensemble *ensemble);
+/* Whether that leader can reach a quorum. */
+bool zk_ensemble_can_write(struct zk_ensemble *ensemble);
 /* All that has been committed. */
 const struct zk_tree *zk_ensemble_tree(const struct zk_ensemble *ensemble);
 /* When the leader will expire it, unless it hears of it first. */
 int64_t zk_ensemble_session_deadline_us(const struct zk_ensemble *ensemble, int64_t session);
 
-/* Proposes a create, a setData or a delete that no ACL stops; `number` is its mode or version. ZK_CHECK
- * stands for a write that no client has: it makes `number` that of the node's next sequential child.
- * Returns a ticket, or 0 without a quorum. */
-int64_t zk_ensemble_write(struct zk_ensemble *ensemble, enum zk_op op, struct bytes path, struct bytes data,
-                          int32_t number);
-/* Whether that write has been committed, and how it went. Only the latest ticket is remembered. */
-bool zk_ensemble_outcome(const struct zk_ensemble *ensemble, int64_t ticket, enum zk_error *error);
+/* The caller's. It must stay until it is committed or lost, or the ensemble is freed. */
+struct zk_outside_write {
+    enum { ZK_NOT_PROPOSED, ZK_PROPOSED, ZK_COMMITTED } state; /* one that is lost goes back to the first */
+    enum zk_error error;
+};
+
+/* Proposes a create, a setData or a delete that no ACL stops, if there is a quorum; `number` is its mode or
+ * version. ZK_CHECK stands for a write that no client has: `number` becomes that of the next sequential child. */
+void zk_ensemble_write(struct zk_ensemble *ensemble, struct zk_outside_write *write, enum zk_op op, struct bytes path,
+                       struct bytes data, int32_t number);
 
 #endif

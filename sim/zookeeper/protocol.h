@@ -85,6 +85,10 @@ enum {
     ZK_PING_XID = -2,
 };
 
+/* Addresses are IPv4, in host order. */
+#define ADDRESS_FORMAT "%u.%u.%u.%u"
+#define ADDRESS_OCTETS(address) (address) >> 24, (address) >> 16 & 255, (address) >> 8 & 255, (address) % 256
+
 /* Both give NULL for an unknown opcode. */
 const char *zk_op_name(int32_t op);
 const char *zk_op_family(int32_t op);

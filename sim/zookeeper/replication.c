@@ -18,7 +18,9 @@ struct zk_transaction *zk_transaction_new(const struct zk_request *request, stru
 }
 
 void zk_transaction_release(struct zk_transaction *transaction) {
-    if (transaction && --transaction->references == 0) free(transaction);
+    if (transaction == NULL || --transaction->references > 0) return;
+    if (transaction->outsider) transaction->outsider->state = ZK_NOT_PROPOSED;
+    free(transaction);
 }
 
 static void post(struct zk_letter **queue, struct zk_letter contents) {

@@ -18,7 +18,8 @@ struct zk_transaction {
     int64_t session;
     int32_t timeout_ms;
     int origin;         /* the server that answers, or -1 */
-    int64_t connection; /* the id of the connection there, or an outsider's ticket */
+    int64_t connection; /* the id of the connection there */
+    struct zk_outside_write *outsider;
 
     /* The leader's part. */
     int64_t zxid, time_ms;
@@ -95,10 +96,6 @@ struct zk_ensemble {
     int64_t election_us;
     int64_t next_connection;
     struct buffer doomed; /* ids of sessions that were expired from outside and are still alive */
-    struct {
-        int64_t ticket, settled;
-        enum zk_error error;
-    } outsider;
     struct buffer reply, notification;
     struct zk_server servers[];
 };
@@ -163,8 +160,8 @@ void zk_restart_timers(struct zk_server *leader);
 /* Both return whether they proposed anything. */
 bool zk_expire_sessions(struct zk_server *leader);
 bool zk_reap(struct zk_server *leader);
-/* Proposes a write that no client asked for; `body` follows the opcode. */
-void zk_propose_own(struct zk_server *leader, enum zk_cause cause, enum zk_op op, struct bytes body, int64_t session);
+/* Proposes a write that no client asked for. `own` has the opcode, the body, the cause and what goes with that. */
+void zk_propose_own(struct zk_server *leader, struct zk_transaction own);
 
 /* connection.c */
 void zk_hang_up(struct zk_connection *connection);

@@ -1,6 +1,5 @@
 /* What the leader ends by its clock: sessions (SessionTrackerImpl), containers and TTL nodes (ContainerManager). */
 #include "sim/zookeeper/server.h"
-#include "sim/zookeeper/writes.h"
 
 void zk_touch(struct zk_server *leader, struct zk_session *session, int32_t timeout_ms) {
     if (session == NULL || session->closing) return;
@@ -20,19 +19,23 @@ void zk_restart_timers(struct zk_server *leader) {
     }
 }
 
-void zk_propose_own(struct zk_server *leader, enum zk_cause cause, enum zk_op op, struct bytes body, int64_t session) {
+void zk_propose_own(struct zk_server *leader, struct zk_transaction own) {
     struct buffer record = {0};
     wire_write_int(&record, 0);
-    wire_write_int(&record, op);
-    buffer_append(&record, body.data, body.size);
-    struct zk_request request = {.op = op, .record = buffer_bytes(&record)};
-    struct zk_transaction *transaction = zk_transaction_new(&request, (struct bytes){0});
-    transaction->cause = cause;
-    transaction->session = session;
-    if (cause == ZK_BY_OUTSIDER && session == 0) transaction->connection = ++leader->ensemble->outsider.ticket;
+    wire_write_int(&record, own.request.op);
+    buffer_append(&record, own.request.body.data, own.request.body.size);
+    own.request.record = buffer_bytes(&record);
+    struct zk_transaction *transaction = zk_transaction_new(&own.request, (struct bytes){0});
+    transaction->cause = own.cause;
+    transaction->session = own.session;
+    transaction->outsider = own.outsider;
     zk_submit(leader, transaction);
     zk_transaction_release(transaction);
     buffer_free(&record);
+}
+
+static void close_session(struct zk_server *leader, enum zk_cause cause, int64_t id) {
+    zk_propose_own(leader, (struct zk_transaction){.request.op = ZK_CLOSE_SESSION, .cause = cause, .session = id});
 }
 
 static bool close_doomed(struct zk_server *leader) {
@@ -45,7 +48,7 @@ static bool close_doomed(struct zk_server *leader) {
         if (session == NULL) continue;
         wire_write_long(&alive, id); /* until the close is committed, a new leader must propose it again */
         if (session->closing) continue;
-        zk_propose_own(leader, ZK_BY_OUTSIDER, ZK_CLOSE_SESSION, (struct bytes){0}, id);
+        close_session(leader, ZK_BY_OUTSIDER, id);
         proposed = true;
     }
     buffer_free(doomed);
@@ -64,7 +67,7 @@ bool zk_expire_sessions(struct zk_server *leader) {
         if (session->deadline_us > now_us) {
             leader->next_expiry_us = earlier_of(leader->next_expiry_us, session->deadline_us);
         } else {
-            zk_propose_own(leader, ZK_BY_EXPIRY, ZK_CLOSE_SESSION, (struct bytes){0}, session->id);
+            close_session(leader, ZK_BY_EXPIRY, session->id);
             proposed = true;
         }
     }
@@ -85,7 +88,8 @@ bool zk_reap(struct zk_server *leader) {
         wire_read_bytes(&reader);
         wire_read_int(&reader);
         body.size -= reader.rest.size;
-        zk_propose_own(leader, ZK_BY_REAPER, ZK_DELETE, body, 0);
+        zk_propose_own(leader,
+                       (struct zk_transaction){.request = {.op = ZK_DELETE, .body = body}, .cause = ZK_BY_REAPER});
     }
     buffer_free(&deletes);
     return proposed;

@@ -4,8 +4,6 @@
 #include "sim/zookeeper/server.h"
 
 #define VERSION "3.8.0-zksim, built on 2022-02-25 08:49 UTC"
-#define ADDRESS "%u.%u.%u.%u"
-#define OCTETS(address) (address) >> 24, (address) >> 16 & 255, (address) >> 8 & 255, (address)&255
 
 struct census {
     size_t ephemerals, sessions_with_ephemerals, data_size;
@@ -51,8 +49,8 @@ static bool leads_others(const struct zk_server *server) {
 static void write_connections(const struct zk_server *server, struct buffer *out, bool in_detail) {
     for (const struct zk_connection *connection = server->connections; connection; connection = connection->hh.next) {
         bool has_session = connection->state == ZK_OPEN;
-        buffer_printf(out, " /" ADDRESS ":%u[%d](queued=%zu,recved=%" PRId64 ",sent=%" PRId64,
-                      OCTETS(connection->from.address), connection->from.port, has_session, connection->waiting,
+        buffer_printf(out, " /" ADDRESS_FORMAT ":%u[%d](queued=%zu,recved=%" PRId64 ",sent=%" PRId64,
+                      ADDRESS_OCTETS(connection->from.address), connection->from.port, has_session, connection->waiting,
                       connection->received, connection->sent);
         if (in_detail && has_session)
             buffer_printf(out, ",sid=0x%" PRIx64 ",to=%d", connection->session, connection->timeout_ms);
@@ -115,8 +113,9 @@ void zk_write_membership(const struct zk_ensemble *ensemble, struct buffer *out)
     if (ensemble->count == 1) return;
     for (int i = 0; i < ensemble->count; i++) {
         struct zk_endpoint at = ensemble->options.endpoints[i];
-        buffer_printf(out, "server.%d=" ADDRESS ":2888:3888:%s;" ADDRESS ":%u\n", i + 1, OCTETS(at.address),
-                      i < ensemble->options.voters ? "participant" : "observer", OCTETS(at.address), at.port);
+        buffer_printf(out, "server.%d=" ADDRESS_FORMAT ":2888:3888:%s;" ADDRESS_FORMAT ":%u\n", i + 1,
+                      ADDRESS_OCTETS(at.address), i < ensemble->options.voters ? "participant" : "observer",
+                      ADDRESS_OCTETS(at.address), at.port);
     }
     buffer_append_text(out, "version=0");
 }

@@ -1,0 +1,182 @@
+/* Runs chaos: draws faults from the mix and notes them as departures, or follows a plan. */
+#include "sim/world/chaos.h"
+
+#include "sim/world/anchor.h"
+#include "sim/world/effects.h"
+#include "sim/world/guard.h"
+#include "sim/world/mix.h"
+#include "sim/world/triggers.h"
+
+enum { MOST_SIGHTINGS = 64 };
+
+/* A message that a process sent or was sent lately, to count which one of its kind a trigger waits for. */
+struct sighting {
+    int64_t time_us;
+    struct zk_request request;
+    struct sighting *prev, *next;
+    char bytes[];
+};
+
+struct chaos {
+    struct world *world;
+    bool is_running, has_ended;
+    int64_t began_us;
+    struct timer timer;
+    size_t next_line;
+    struct mix *mix;
+};
+
+/* ---- Following a plan ---- */
+
+static void await_next_line(struct chaos *chaos) {
+    const struct plan *plan = chaos->world->plan;
+    while (chaos->next_line < plan->count && fault_steers_threads(plan->faults[chaos->next_line])) chaos->next_line++;
+    if (chaos->next_line < plan->count)
+        world_set_timer(chaos->world, &chaos->timer, plan->faults[chaos->next_line]->at_us);
+}
+
+/* A fault whose chaos is over would never be healed, and so no longer applies. */
+static void follow_line(void *owner) {
+    struct chaos *chaos = owner;
+    struct world *world = chaos->world;
+    const struct fault *fault = world->plan->faults[chaos->next_line++];
+    if (chaos->is_running || !chaos->has_ended) {
+        if (fault->verb == VERB_ON)
+            trigger_arm(world, fault, false, chaos->next_line);
+        else if (world_inflict(world, fault, BY_CHAOS))
+            world_note_departure(world, fault, chaos->next_line);
+    }
+    await_next_line(chaos);
+}
+
+/* ---- Choosing ---- */
+
+static void strike(void *owner) {
+    struct chaos *chaos = owner;
+    struct world *world = chaos->world;
+    struct fault fault;
+    if (mix_draw_timed(chaos->mix, &fault) && world_inflict(world, &fault, BY_CHAOS)) {
+        fault.at_us = world->now_us;
+        world_note_departure(world, &fault, 0);
+    }
+    triggers_drop_chaotic(world, false);
+    world_set_timer(world, &chaos->timer, world->now_us + mix_pause_us(chaos->mix));
+}
+
+static void forget_oldest_sighting(struct node *process) {
+    struct sighting *oldest = process->sightings;
+    DL_DELETE(process->sightings, oldest);
+    process->sighting_count--;
+    free(oldest);
+}
+
+static void add_sighting(struct node *process, const struct zk_request *request) {
+    struct bytes kept = zk_request_is_multi(request) ? request->body : request->path;
+    struct sighting *sighting = allocate(sizeof *sighting + kept.size);
+    if (kept.data) kept.data = memcpy(sighting->bytes, kept.data, kept.size);
+    sighting->time_us = process->world->now_us;
+    sighting->request.op = request->op;
+    *(zk_request_is_multi(request) ? &sighting->request.body : &sighting->request.path) = kept;
+    DL_APPEND(process->sightings, sighting);
+    if (++process->sighting_count > MOST_SIGHTINGS) forget_oldest_sighting(process);
+}
+
+/* Up to the first character that could differ from run to run, or would need quoting. */
+static void write_pattern(struct buffer *pattern, struct bytes path) {
+    size_t size = 0, last_slash = 0;
+    for (; size < path.size && path.data[size] > ' ' && !strchr("0123456789*?[\\\",\177", path.data[size]); size++)
+        if (path.data[size] == '/') last_slash = size;
+    buffer_append(pattern, path.data, size == path.size ? size : last_slash + 1);
+    if (size < path.size) buffer_append_text(pattern, "*");
+}
+
+/* False if the sightings do not reach back far enough to tell this message from others like it. */
+static bool anchor_trigger(const struct chaos *chaos, const struct node *process, struct fault *fault) {
+    int64_t known_from_us = process->sighting_count < MOST_SIGHTINGS ? chaos->began_us : process->sightings->time_us;
+    struct anchor anchor = {known_from_us + 1, known_from_us, 0};
+    for (const struct sighting *sighting = process->sightings; sighting; sighting = sighting->next)
+        if (sighting->time_us > known_from_us && trigger_matches(fault, process->name, &sighting->request))
+            anchor_count(&anchor, sighting->time_us);
+    fault->at_us = anchor.at_us;
+    fault->nth = anchor.count;
+    return chaos->world->now_us > known_from_us;
+}
+
+void chaos_aim(const struct stream *stream, const struct zk_request *request) {
+    struct node *process = stream->client.node;
+    struct world *world = process->world;
+    const struct chaos *chaos = world->chaos;
+    if (!chaos->is_running || world->plan) return;
+    add_sighting(process, request);
+    struct fault fault;
+    if (!mix_draw_aimed(chaos->mix, stream, request->op, &fault)) return;
+
+    struct buffer pattern = {0};
+    if (request->op != ZK_AUTH && bytes_start_with(request->path, bytes_of("/")))
+        write_pattern(&pattern, request->path);
+    fault.op = zk_op_family(request->op);
+    fault.path = pattern.data;
+    if (anchor_trigger(chaos, process, &fault)) {
+        world_note_departure(world, &fault, 0);
+        fault.nth = 1;
+        trigger_arm(world, &fault, false, 0);
+    }
+    buffer_free(&pattern);
+}
+
+/* ---- Beginning and end ---- */
+
+void chaos_init(struct world *world) {
+    struct chaos *chaos = world->chaos = NEW(struct chaos);
+    chaos->world = world;
+    chaos->timer = (struct timer){.fire = world->plan ? follow_line : strike, .owner = chaos, .rank = RANK_DEPARTURE};
+    if (world->plan) await_next_line(chaos);
+}
+
+bool chaos_begin(struct world *world, unsigned classes) {
+    struct chaos *chaos = world->chaos;
+    if (chaos->is_running) return world_refuse(world, "chaos is running already");
+    if (classes == 0 || (classes & ~(unsigned)CHAOS_ALL))
+        return world_refuse(world, "chaos needs one or more classes, such as ZKSIM_NETWORK | ZKSIM_CRASHES");
+    if (chaos->mix == NULL) {
+        chaos->mix = NEW(struct mix);
+        chaos->mix->world = world;
+        chaos->mix->random = random_stream(world->seed, "faults", 0);
+    }
+    if (!mix_choose(chaos->mix, classes))
+        return world_refuse(world, "chaos has no node to hit: it spares \"" SCENARIO_PROCESS
+                                   "\", so run the code under test in a spawned process");
+    chaos->is_running = true;
+    chaos->began_us = world->now_us;
+    if (classes & (CHAOS_SERVERS | CHAOS_STALLS | CHAOS_EXPIRY))
+        guard_stop(world);
+    else
+        guard_start(world);
+    world_tell(world, (struct event){.kind = EVENT_FAULT, .quiet = true}, "%s", "chaos begins");
+    if (world->plan == NULL) world_set_timer(world, &chaos->timer, world->now_us + mix_pause_us(chaos->mix));
+    return true;
+}
+
+static void forget_sightings(struct world *world) {
+    FOR_EACH_NODE(node, world)
+        while (node->sightings) forget_oldest_sighting(node);
+}
+
+void chaos_end(struct world *world) {
+    struct chaos *chaos = world->chaos;
+    chaos->is_running = false;
+    chaos->has_ended = true;
+    if (world->plan == NULL) timers_cancel(&world->timers, &chaos->timer);
+    world_tell(world, (struct event){.kind = EVENT_FAULT}, "%s", "chaos ends");
+    triggers_drop_chaotic(world, true);
+    effects_undo_chaos(world);
+    forget_sightings(world);
+}
+
+void chaos_free(struct world *world) {
+    forget_sightings(world);
+    timers_cancel(&world->timers, &world->chaos->timer);
+    if (world->chaos->mix) mix_free(world->chaos->mix);
+    free(world->chaos->mix);
+    free(world->chaos);
+}

@@ -1,0 +1,26 @@
+/* Seeded faults. Each is noted as a departure; a run that has a plan makes the plan's departures instead. */
+#ifndef SIM_WORLD_CHAOS_H
+#define SIM_WORLD_CHAOS_H
+
+#include "sim/world/stream.h"
+
+enum {
+    CHAOS_NETWORK = 1 << 0,
+    CHAOS_CRASHES = 1 << 1,
+    CHAOS_SERVERS = 1 << 2,
+    CHAOS_STALLS = 1 << 3,
+    CHAOS_EXPIRY = 1 << 4,
+    CHAOS_CLOCKS = 1 << 5,
+    CHAOS_ALL = (1 << 6) - 1,
+};
+
+void chaos_init(struct world *world);
+void chaos_free(struct world *world);
+
+bool chaos_begin(struct world *world, unsigned classes);
+/* Heals every link, and starts again what it stopped. */
+void chaos_end(struct world *world);
+/* Sees each request and notification ahead of the triggers, and may arm one for it. */
+void chaos_aim(const struct stream *stream, const struct zk_request *request);
+
+#endif

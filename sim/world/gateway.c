@@ -1,0 +1,206 @@
+/* Joins the server's end of a stream to the ensemble, and springs triggers on what passes.
+ *
+ * Callbacks only note what is to be done. It is done from timers, when no caller is using the connection. */
+#include "sim/world/gateway.h"
+
+#include "sim/world/chaos.h"
+#include "sim/world/effects.h"
+#include "sim/world/guard.h"
+#include "sim/world/links.h"
+#include "sim/world/narrator.h"
+
+/* Notifications alone could pile up without end for a client that never reads. */
+enum { MOST_UNREAD = 96 * ZK_MAX_FRAME };
+
+struct gateway {
+    struct world *world;
+    struct stream_end *end;
+    struct zk_connection *connection;
+    struct timer service;
+    struct trigger *triggers;
+    bool examined; /* triggers have seen the request at the front of the inbox */
+    bool muted;    /* a reset is on its way, and nothing more gets through */
+    int holds;     /* on that request */
+};
+
+static struct node *client_of(const struct gateway *gateway) { return gateway->end->peer->node; }
+
+static size_t unread_size(const struct gateway *gateway) {
+    return gateway->end->peer->inbox.size + gateway->end->peer->incoming_size;
+}
+
+void gateway_wake(void *peer) {
+    struct gateway *gateway = peer;
+    if (!timer_is_set(&gateway->service)) world_set_timer(gateway->world, &gateway->service, gateway->world->now_us);
+}
+
+/* ---- Triggers ---- */
+
+void gateway_forget(struct trigger *trigger) {
+    struct gateway *gateway = trigger->gateway;
+    if (gateway == NULL) return;
+    enum action action = trigger->fault->action;
+    timers_cancel(&gateway->world->timers, &trigger->timer);
+    LL_DELETE2(gateway->triggers, trigger, next_of_gateway);
+    if (trigger->fired && acts_on_request(action)) gateway->holds--;
+    if (trigger->holding && action == HOLD_REPLY) stream_proceed(gateway->end);
+    if (trigger->fired && (action == LOSE_REQUEST || action == LOSE_REPLY)) stream_reset(gateway->end->stream);
+    trigger->holding = false;
+    trigger->gateway = NULL;
+    gateway_wake(gateway);
+}
+
+static void follow_through(void *owner) {
+    struct trigger *trigger = owner;
+    struct gateway *gateway = trigger->gateway;
+    const struct fault *fault = trigger->fault;
+    enum origin origin = trigger->id ? BY_SCRIPT : BY_CHAOS;
+    if (fault->action == RESET_AFTER_REPLY) stream_reset(gateway->end->stream);
+    gateway_forget(trigger);
+    if (fault->then) world_inflict(gateway->world, fault->then, origin);
+    if (fault->for_us > 0)
+        world_inflict(gateway->world,
+                      &(struct fault){.verb = VERB_REFUSE, .nodes = client_of(gateway)->name, .for_us = fault->for_us},
+                      BY_TRIGGER);
+}
+
+static void fire(struct trigger *trigger, const struct zk_request *request, int64_t follow_through_us) {
+    struct gateway *gateway = trigger->gateway;
+    struct world *world = gateway->world;
+    const struct fault *fault = trigger->fault;
+    trigger->fired = true;
+    trigger->holding = fault->action == HOLD_REQUEST || fault->action == HOLD_REPLY;
+    if (trigger->id) guard_stop(world);
+    if (trigger->line) world_note_departure(world, fault, trigger->line);
+    if (fault->then == NULL) {
+        world->counts.actions[fault->action]++;
+        narrate_trigger(gateway->end->stream, fault, request);
+    }
+    trigger->timer = (struct timer){.fire = follow_through, .owner = trigger};
+    world_set_timer(world, &trigger->timer, trigger->holding ? NEVER : follow_through_us);
+}
+
+static void on_match(struct trigger *trigger, const struct zk_request *request, void *context) {
+    struct gateway *gateway = context;
+    trigger->gateway = gateway;
+    trigger->xid = request->op == ZK_PING ? ZK_PING_XID : request->xid;
+    LL_APPEND2(gateway->triggers, trigger, next_of_gateway);
+    if (!acts_on_request(trigger->fault->action)) return;
+    gateway->holds++;
+    fire(trigger, request, gateway->world->now_us + trigger->fault->amount);
+}
+
+static void examine(struct gateway *gateway, const struct zk_request *request) {
+    chaos_aim(gateway->end->stream, request);
+    triggers_count(client_of(gateway), request, on_match, gateway);
+}
+
+static void spring_reply_triggers(struct gateway *gateway, const struct zk_request *request) {
+    int64_t now_us = gateway->world->now_us;
+    int64_t arrives_us = now_us + link_latency_us(gateway->end->node, client_of(gateway));
+    int32_t xid = request->op == ZK_PING ? ZK_PING_XID : request->xid;
+    for (struct trigger *trigger = gateway->triggers; trigger; trigger = trigger->next_of_gateway) {
+        if (trigger->fired || trigger->xid != xid) continue;
+        enum action action = trigger->fault->action;
+        if (action == LOSE_REPLY) gateway->muted = true;
+        if (action == DELAY_REPLY) stream_delay(gateway->end, arrives_us + trigger->fault->amount);
+        if (action == HOLD_REPLY) stream_delay(gateway->end, NEVER);
+        /* A microsecond on, the reply has arrived and threads that are not late have seen it. */
+        fire(trigger, request,
+             action == AFTER_REPLY         ? arrives_us + 1
+             : action == RESET_AFTER_REPLY ? arrives_us
+                                           : now_us);
+    }
+}
+
+/* ---- From the ensemble ---- */
+
+static void note_session(struct gateway *gateway) {
+    gateway->end->stream->session = zk_connection_session(gateway->connection);
+    world_adopt_session(client_of(gateway), gateway->end->stream->session);
+}
+
+void gateway_send(void *peer, const struct zk_message *message) {
+    struct gateway *gateway = peer;
+    const struct zk_request *request = message->request;
+    if (gateway->muted || gateway->end->error) return;
+    if (request && request->op == ZK_CONNECT && message->error == ZK_OK) {
+        note_session(gateway);
+        struct session *session = world_session(gateway->world, gateway->end->stream->session);
+        session->timeout_us = client_of(gateway)->session_timeout_us = message->timeout_ms * MILLISECOND_US;
+        guard_watch(session);
+    }
+    if (request) {
+        narrate_message(gateway->end->stream, message);
+        if (request->op == ZK_NOTIFICATION) examine(gateway, request);
+        spring_reply_triggers(gateway, request);
+    }
+    if (gateway->muted) return;
+    stream_send(gateway->end, message->frame);
+    if (unread_size(gateway) > MOST_UNREAD) stream_reset(gateway->end->stream);
+}
+
+/* ---- To the ensemble ---- */
+
+static bool pass_one_request(struct gateway *gateway) {
+    struct stream_end *end = gateway->end;
+    struct zk_request request;
+    bool is_request = zk_connection_peek(gateway->connection, buffer_bytes(&end->inbox), &request);
+    if (is_request && !gateway->examined) {
+        gateway->examined = true;
+        client_of(gateway)->requests += request.op != ZK_PING;
+        end->stream->said_goodbye |= request.op == ZK_CLOSE_SESSION;
+        examine(gateway, &request);
+    }
+    if (gateway->holds > 0) return false;
+    world_ensemble(gateway->world);
+    size_t taken = zk_connection_receive(gateway->connection, buffer_bytes(&end->inbox));
+    if (taken == 0) return false;
+    if (is_request && zk_connection_is_waiting(gateway->connection)) {
+        narrate_wait(end->stream, &request);
+        if (request.op == ZK_CONNECT && request.connect.session == 0) note_session(gateway);
+    }
+    buffer_consume(&end->inbox, taken);
+    gateway->examined = false;
+    return true;
+}
+
+static bool has_timed_triggers(const struct gateway *gateway) {
+    for (const struct trigger *trigger = gateway->triggers; trigger; trigger = trigger->next_of_gateway)
+        if (timer_is_set(&trigger->timer) && !acts_on_request(trigger->fault->action)) return true;
+    return false;
+}
+
+static void serve(void *owner) {
+    struct gateway *gateway = owner;
+    struct stream_end *end = gateway->end;
+    if (end->node->paused) return;
+    while (end->inbox.size > 0 && !end->error && !gateway->muted && unread_size(gateway) < GATEWAY_BACKLOG)
+        if (!pass_one_request(gateway)) break;
+    if (has_timed_triggers(gateway)) return; /* the last of them wakes it again */
+    if (end->error || zk_connection_has_hung_up(gateway->connection) || (end->finished && gateway->holds == 0))
+        gateway_close(end);
+}
+
+void gateway_accept(struct stream_end *end) {
+    struct world *world = end->node->world;
+    struct gateway *gateway = NEW(struct gateway);
+    *gateway = (struct gateway){.world = world, .end = end, .service = {.fire = serve, .owner = gateway}};
+    gateway->connection = zk_connection_new(world_ensemble(world), end->node->server, end->peer->at, gateway);
+    end->changed = gateway_wake;
+    end->owner = gateway;
+}
+
+void gateway_close(struct stream_end *end) {
+    struct gateway *gateway = end->owner;
+    while (gateway->triggers) gateway_forget(gateway->triggers);
+    timers_cancel(&gateway->world->timers, &gateway->service);
+    zk_connection_free(gateway->connection);
+    stream_close(end);
+    free(gateway);
+}
+
+const struct zk_connection *gateway_connection(const struct stream *stream) {
+    const struct gateway *gateway = stream->server.closed || stream->server.error ? NULL : stream->server.owner;
+    return gateway && !zk_connection_has_hung_up(gateway->connection) ? gateway->connection : NULL;
+}

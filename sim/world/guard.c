@@ -1,0 +1,38 @@
+/* Resets a connection whose client would otherwise trust it until its session expired. */
+#include "sim/world/guard.h"
+
+#include "sim/world/stream.h"
+
+static void inspect(void *owner) {
+    struct session *session = owner;
+    struct world *world = session->node->world;
+    int64_t margin_us = session->timeout_us / 4;
+    int64_t deadline_us = zk_ensemble_session_deadline_us(world->ensemble, session->id);
+    int64_t again_us = deadline_us - margin_us;
+    if (deadline_us == ZK_NEVER || again_us <= world->now_us) again_us = world->now_us + margin_us;
+    if (deadline_us - margin_us <= world->now_us && streams_reset(session->node, session->id) > 0)
+        world_tell(world, (struct event){.kind = EVENT_FAULT, .peer = session->node->name},
+                   "disconnect %s, so that it hears of trouble before session %d expires", session->node->name,
+                   session->number);
+    world_set_timer(world, &session->guard, again_us);
+}
+
+void guard_watch(struct session *session) {
+    struct world *world = session->node->world;
+    if (!world->guarded || session->timeout_us == 0) return;
+    timers_cancel(&world->timers, &session->guard);
+    session->guard = (struct timer){.fire = inspect, .owner = session};
+    world_set_timer(world, &session->guard, world->now_us);
+}
+
+void guard_start(struct world *world) {
+    world->guarded = true;
+    for (struct session *session = world->sessions; session; session = session->hh.next) guard_watch(session);
+}
+
+void guard_stop(struct world *world) {
+    if (!world->guarded) return;
+    world->guarded = false;
+    for (struct session *session = world->sessions; session; session = session->hh.next)
+        timers_cancel(&world->timers, &session->guard);
+}

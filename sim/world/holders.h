@@ -1,0 +1,18 @@
+/* The checkers of exclusion: who holds which resource, and which fencing tokens a store has seen. */
+#ifndef SIM_WORLD_HOLDERS_H
+#define SIM_WORLD_HOLDERS_H
+
+#include "sim/world/world.h"
+
+/* False if there are now more than `limit` shares. */
+bool holders_take(struct node *process, const char *resource, int limit);
+/* False if it has no share. */
+bool holders_release(struct node *process, const char *resource);
+void holders_release_all(struct node *process);
+/* The one that has held it longest, or NULL. With `resource` NULL, of the first resource that anyone holds. */
+struct node *holders_first(const struct world *world, const char *resource);
+/* False if another process, or another life of this one, has used the token. */
+bool holders_fenced_write(struct node *process, const char *resource, int64_t token, bool *accepted);
+void holders_free(struct world *world);
+
+#endif

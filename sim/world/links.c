@@ -1,0 +1,88 @@
+/* The state of the links between nodes. */
+#include "sim/world/links.h"
+
+#include "sim/world/stream.h"
+
+struct cut {
+    enum verb verb;
+    struct node *peer;
+    int64_t delay_us;
+    struct cut *next;
+};
+
+static struct cut *find_cut(const struct node *node, enum verb verb, const struct node *peer) {
+    struct cut *cut = node->cuts;
+    while (cut && (cut->verb != verb || cut->peer != peer)) cut = cut->next;
+    return cut;
+}
+
+void links_cut(struct node *node, enum verb verb, struct node *peer, int64_t delay_us) {
+    struct cut *cut = find_cut(node, verb, peer);
+    if (cut == NULL) {
+        cut = NEW(struct cut);
+        LL_PREPEND(node->cuts, cut);
+    }
+    *cut = (struct cut){verb, peer, delay_us, cut->next};
+}
+
+void links_free(struct node *node) {
+    struct cut *cut, *next;
+    LL_FOREACH_SAFE(node->cuts, cut, next) free(cut);
+    node->cuts = NULL;
+}
+
+void links_heal(struct node *node) {
+    links_free(node);
+    FOR_EACH_NODE(other, node->world) {
+        for (struct cut **place = &other->cuts, *cut; (cut = *place);) {
+            if (cut->peer == node) {
+                *place = cut->next;
+                free(cut);
+            } else {
+                place = &cut->next;
+            }
+        }
+    }
+}
+
+bool link_carries(const struct node *from, const struct node *to) {
+    if (from == to || (from->cuts == NULL && to->cuts == NULL)) return true;
+    return !find_cut(from, VERB_ISOLATE, NULL) && !find_cut(to, VERB_ISOLATE, NULL) &&
+           !find_cut(from, VERB_BLOCK, to) && !find_cut(from, VERB_PARTITION, to) &&
+           !find_cut(to, VERB_PARTITION, from);
+}
+
+bool link_is_refused(const struct node *from, const struct node *to) {
+    return from != to && (find_cut(from, VERB_REFUSE, NULL) || find_cut(to, VERB_REFUSE, NULL));
+}
+
+static int64_t slowness_us(const struct node *node) {
+    const struct cut *cut = find_cut(node, VERB_SLOW, NULL);
+    return cut ? cut->delay_us : 0;
+}
+
+int64_t link_latency_us(const struct node *from, const struct node *to) {
+    return from->world->driver.latency_us + slowness_us(from) + slowness_us(to);
+}
+
+unsigned links_verbs_on(const struct node *node) {
+    unsigned verbs = 0;
+    for (const struct cut *cut = node->cuts; cut; cut = cut->next) verbs |= 1U << cut->verb;
+    return verbs;
+}
+
+void links_tell_ensemble(struct world *world) {
+    if (world->ensemble == NULL) return;
+    uint32_t blocked[ZK_MAX_SERVERS] = {0};
+    for (int from = 0; from < world->server_count; from++)
+        for (int to = 0; to < world->server_count; to++)
+            if (!link_carries(world->servers[from], world->servers[to]) ||
+                link_is_refused(world->servers[from], world->servers[to]))
+                blocked[from] |= 1U << to;
+    zk_ensemble_set_links(world_ensemble(world), blocked);
+}
+
+void links_changed(struct world *world) {
+    links_tell_ensemble(world);
+    streams_resume(world);
+}

@@ -1,0 +1,23 @@
+/* The state of the links between nodes: whole, unless a cut says otherwise. */
+#ifndef SIM_WORLD_LINKS_H
+#define SIM_WORLD_LINKS_H
+
+#include "sim/world/world.h"
+
+/* `verb` is isolate, partition, block, refuse or slow. Only the second and third have a `peer`. */
+void links_cut(struct node *node, enum verb verb, struct node *peer, int64_t delay_us);
+/* Removes the node's own cuts, and those that name it. */
+void links_heal(struct node *node);
+/* To be called after either: lets held traffic flow, and tells the ensemble. */
+void links_changed(struct world *world);
+void links_tell_ensemble(struct world *world);
+
+bool link_carries(const struct node *from, const struct node *to);
+bool link_is_refused(const struct node *from, const struct node *to);
+int64_t link_latency_us(const struct node *from, const struct node *to);
+/* A bit for the verb of each of its cuts. */
+unsigned links_verbs_on(const struct node *node);
+/* Removes its own cuts, and no others. */
+void links_free(struct node *node);
+
+#endif

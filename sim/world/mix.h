@@ -1,0 +1,36 @@
+/* What chaos draws from. Each seed has a mix of its own, with some kinds of fault off and others dense,
+ * because uniform noise finds little. */
+#ifndef SIM_WORLD_MIX_H
+#define SIM_WORLD_MIX_H
+
+#include "sim/world/chaos.h"
+
+enum { MOST_KINDS = 48, MOST_OPS = 32 };
+
+struct mix {
+    struct world *world;
+    struct random random;
+    unsigned weights[MOST_KINDS];
+    unsigned lengths; /* a bit for each kind of length that is on */
+    unsigned tempo;   /* eighths of a session timeout between timed faults, on average */
+    struct aim {
+        unsigned odds; /* against a fault at one message of this operation */
+        uint64_t heat; /* how many there have been lately */
+        int64_t cooled_us;
+    } aims[MOST_OPS];
+
+    /* Of the fault that was drawn last. */
+    struct buffer nodes, others;
+    struct fault then;
+};
+
+/* False if none of these classes has a node to hit. */
+bool mix_choose(struct mix *mix, unsigned classes);
+int64_t mix_pause_us(struct mix *mix);
+/* Both return false for no fault this time. The fault borrows from the mix until the next draw. */
+bool mix_draw_timed(struct mix *mix, struct fault *fault);
+/* Fills in what a trigger does; the caller says which request it waits for. */
+bool mix_draw_aimed(struct mix *mix, const struct stream *stream, int32_t op, struct fault *fault);
+void mix_free(struct mix *mix);
+
+#endif

@@ -1,0 +1,15 @@
+/* Tells the trace, in ZooKeeper's terms, what passes between clients and servers. */
+#ifndef SIM_WORLD_NARRATOR_H
+#define SIM_WORLD_NARRATOR_H
+
+#include "sim/world/stream.h"
+
+void narrate_message(const struct stream *stream, const struct zk_message *message);
+void narrate_wait(const struct stream *stream, const struct zk_request *request);
+void narrate_trigger(const struct stream *stream, const struct fault *fault, const struct zk_request *request);
+/* The client has closed its end. */
+void narrate_hang_up(const struct stream *stream);
+void narrate_ensemble(struct world *world, const struct zk_event *event);
+void narrate_role(struct world *world, int server, bool quiet);
+
+#endif

@@ -1,0 +1,206 @@
+/* TCP connections between nodes. */
+#include "sim/world/stream.h"
+
+#include <assert.h>
+#include <errno.h>
+
+#include "sim/world/gateway.h"
+#include "sim/world/links.h"
+#include "sim/world/narrator.h"
+
+struct segment {
+    enum segment_kind { SYN, ACCEPTED, REFUSED, DATA, PAUSE, FIN, RESET } kind;
+    int64_t due_us;
+    size_t size;
+    struct segment *prev, *next;
+    char data[];
+};
+
+static struct world *world_of(const struct stream_end *end) { return end->node->world; }
+
+static void tell_owner(const struct stream_end *end) {
+    if (end->changed) end->changed(end->owner);
+}
+
+static void expect_next(struct stream_end *end) {
+    world_set_timer(world_of(end), &end->arrival, end->incoming ? end->incoming->due_us : NEVER);
+}
+
+static struct segment *enqueue(struct stream_end *to, enum segment_kind kind, struct bytes data, int64_t due_us) {
+    struct segment *segment = allocated(malloc(sizeof *segment + data.size));
+    *segment = (struct segment){.kind = kind, .due_us = due_us, .size = data.size};
+    if (data.size > 0) memcpy(segment->data, data.data, data.size);
+    DL_APPEND(to->incoming, segment);
+    to->incoming_size += data.size;
+    if (to->incoming == segment) expect_next(to);
+    return segment;
+}
+
+static int64_t transmit(struct stream_end *from, enum segment_kind kind, struct bytes data) {
+    int64_t due_us = world_of(from)->now_us + link_latency_us(from->node, from->peer->node);
+    if (!from->peer->closed && !from->peer->error) enqueue(from->peer, kind, data, due_us);
+    return due_us;
+}
+
+static void signal_peer(struct stream_end *from, enum segment_kind kind) { transmit(from, kind, (struct bytes){0}); }
+
+static struct segment *dequeue(struct stream_end *end) {
+    struct segment *first = end->incoming;
+    DL_DELETE(end->incoming, first);
+    end->incoming_size -= first->size;
+    return first;
+}
+
+static void drop_incoming(struct stream_end *end) {
+    while (end->incoming) free(dequeue(end));
+    expect_next(end);
+}
+
+static void let_go(struct stream_end *end) {
+    if (end->closed) return;
+    drop_incoming(end);
+    buffer_free(&end->inbox);
+    end->closed = true;
+    end->changed = NULL;
+    DL_DELETE(end->node->ends, end);
+}
+
+static void answer_call(struct stream_end *end) {
+    end->connected = end->node->running && end->node->server >= 0 &&
+                     end->at.port == world_of(end)->cluster.endpoints[end->node->server].port;
+    signal_peer(end, end->connected ? ACCEPTED : REFUSED);
+    if (end->connected)
+        gateway_accept(end);
+    else
+        let_go(end);
+}
+
+static void take_first(struct stream_end *end) {
+    struct segment *segment = dequeue(end);
+    switch (segment->kind) {
+    case SYN: answer_call(end); break;
+    case ACCEPTED: end->connected = true; break;
+    case REFUSED: end->error = ECONNREFUSED; break;
+    case DATA: buffer_append(&end->inbox, segment->data, segment->size); break;
+    case PAUSE: break;
+    case FIN: end->finished = true; break;
+    case RESET: end->error = ECONNRESET; break;
+    }
+    if (segment->kind == DATA || segment->kind == ACCEPTED) end->heard_us = world_of(end)->now_us;
+    free(segment);
+    if (end->error) drop_incoming(end);
+}
+
+/* On a link that is cut nothing arrives, and no timer runs until streams_resume. */
+static void arrive(void *owner) {
+    struct stream_end *end = owner;
+    if (!link_carries(end->peer->node, end->node)) return;
+    while (end->incoming && end->incoming->due_us <= world_of(end)->now_us) take_first(end);
+    expect_next(end);
+    tell_owner(end);
+}
+
+static void init_end(struct stream *stream, struct stream_end *end, struct node *node, struct zk_endpoint at) {
+    *end = (struct stream_end){.stream = stream, .node = node, .at = at, .heard_us = node->world->now_us};
+    end->peer = end == &stream->client ? &stream->server : &stream->client;
+    end->arrival = (struct timer){.fire = arrive, .owner = end};
+    DL_APPEND(node->ends, end);
+}
+
+struct stream_end *stream_connect(struct node *from, struct zk_endpoint source, struct node *to, uint16_t port) {
+    struct stream *stream = NEW(struct stream);
+    DL_APPEND(from->world->streams, stream);
+    init_end(stream, &stream->client, from, source);
+    init_end(stream, &stream->server, to, (struct zk_endpoint){to->address, port});
+    if (link_is_refused(from, to)) {
+        stream->client.error = ECONNREFUSED;
+        let_go(&stream->server);
+    } else {
+        signal_peer(&stream->client, SYN);
+    }
+    return &stream->client;
+}
+
+int64_t stream_send(struct stream_end *end, struct bytes data) {
+    assert(!end->closed);
+    if (end->peer->closed) signal_peer(end->peer, RESET);
+    return transmit(end, DATA, data);
+}
+
+void stream_delay(struct stream_end *end, int64_t until_us) {
+    if (!end->peer->closed && !end->peer->error) enqueue(end->peer, PAUSE, (struct bytes){0}, until_us);
+}
+
+void stream_proceed(struct stream_end *end) {
+    struct segment *segment = end->peer->incoming;
+    while (segment && segment->due_us != NEVER) segment = segment->next;
+    if (segment) segment->due_us = world_of(end)->now_us;
+    expect_next(end->peer);
+}
+
+void stream_was_read(struct stream_end *end, size_t size) {
+    if (end->inbox.size + end->incoming_size + size >= GATEWAY_BACKLOG) tell_owner(end->peer);
+}
+
+void stream_finish(struct stream_end *end) { signal_peer(end, FIN); }
+
+static void free_if_done(struct stream *stream) {
+    if (!stream->client.closed || !stream->server.closed) return;
+    DL_DELETE(world_of(&stream->client)->streams, stream);
+    free(stream);
+}
+
+void stream_close(struct stream_end *end) {
+    struct stream *stream = end->stream;
+    if (end == &stream->client) narrate_hang_up(stream);
+    if (stream->server.connected)
+        stream_finish(end);
+    else /* the call never got through, and nobody owns the other end */
+        let_go(&stream->server);
+    let_go(end);
+    free_if_done(stream);
+}
+
+void stream_reset(struct stream *stream) {
+    struct stream_end *client = &stream->client;
+    if (link_carries(stream->server.node, client->node)) {
+        int64_t soon_us = world_of(client)->now_us + world_of(client)->driver.latency_us;
+        while (client->incoming && client->incoming->due_us <= soon_us) take_first(client);
+    }
+    if (!stream->server.connected) let_go(&stream->server);
+    struct stream_end *ends[] = {client, &stream->server};
+    for (size_t i = 0; i < COUNT(ends); i++) {
+        if (ends[i]->closed || ends[i]->error) continue;
+        drop_incoming(ends[i]);
+        ends[i]->error = ends[i]->connected ? ECONNRESET : ECONNREFUSED;
+        tell_owner(ends[i]);
+    }
+}
+
+int streams_reset(struct node *node, int64_t session) {
+    int count = 0;
+    struct stream *stream;
+    DL_FOREACH(node->world->streams, stream) {
+        if (stream->client.node != node && stream->server.node != node) continue;
+        if (session != 0 && stream->session != session) continue;
+        count += stream_is_alive(stream);
+        if (session == 0 || stream_is_alive(stream)) stream_reset(stream);
+    }
+    return count;
+}
+
+void streams_resume(struct world *world) {
+    struct stream *stream;
+    DL_FOREACH(world->streams, stream) {
+        if (!timer_is_set(&stream->client.arrival)) expect_next(&stream->client);
+        if (!timer_is_set(&stream->server.arrival)) expect_next(&stream->server);
+    }
+}
+
+void streams_free(struct world *world) {
+    struct stream *stream, *next;
+    DL_FOREACH_SAFE(world->streams, stream, next) {
+        assert(stream->client.closed);
+        gateway_close(&stream->server);
+    }
+}

@@ -1,0 +1,61 @@
+/* TCP connections between nodes. A stream has no holes: it is delayed, stalled or reset. */
+#ifndef SIM_WORLD_STREAM_H
+#define SIM_WORLD_STREAM_H
+
+#include "sim/world/world.h"
+
+struct stream_end {
+    /* The owner's. `changed` says that one of the next four has; it must not close either end. */
+    void (*changed)(void *owner);
+    void *owner;
+
+    struct buffer inbox; /* has arrived; the owner consumes it */
+    bool connected, finished;
+    int error; /* ECONNREFUSED or ECONNRESET */
+
+    struct stream *stream;
+    struct stream_end *peer;
+    struct node *node;
+    struct zk_endpoint at;
+    bool closed;
+    int64_t heard_us;
+    struct segment *incoming;
+    size_t incoming_size;
+    struct timer arrival;
+    struct stream_end *prev, *next; /* among its node's open ends */
+};
+
+struct stream {
+    struct stream_end client, server;
+    int64_t session;   /* that it has carried, if any */
+    bool said_goodbye; /* its client asked for that session to be closed */
+    struct stream *prev, *next;
+};
+
+/* The client's end, which is connected or has an error after a round trip. Data may be sent at once. */
+struct stream_end *stream_connect(struct node *from, struct zk_endpoint source, struct node *to, uint16_t port);
+/* Returns when it will arrive if the link stays whole. */
+int64_t stream_send(struct stream_end *end, struct bytes data);
+/* What this end sends next, and all behind it, arrives no sooner than `until_us`; NEVER holds it back. */
+void stream_delay(struct stream_end *end, int64_t until_us);
+/* Lets go of the oldest such hold. */
+void stream_proceed(struct stream_end *end);
+/* The owner has consumed this much of its inbox, which may let a server that had stopped listening go on. */
+void stream_was_read(struct stream_end *end, size_t size);
+/* This end will send no more. */
+void stream_finish(struct stream_end *end);
+/* The owner lets go of its end. */
+void stream_close(struct stream_end *end);
+/* Both ends know at once. What a whole link was about to hand the client still arrives. */
+void stream_reset(struct stream *stream);
+
+static inline bool stream_is_alive(const struct stream *stream) {
+    return !stream->client.closed && !stream->client.error;
+}
+
+/* Resets each of its connections, or with `session` above 0 those that carry it. Returns how many there were. */
+int streams_reset(struct node *node, int64_t session);
+void streams_resume(struct world *world);
+void streams_free(struct world *world);
+
+#endif

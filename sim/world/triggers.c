@@ -1,0 +1,116 @@
+/* Arms triggers, and matches requests against them. */
+#include "sim/world/triggers.h"
+
+#include <fnmatch.h>
+
+#include "sim/world/gateway.h"
+
+static bool check_fault(struct world *world, const struct fault *fault) {
+    if (fault->nodes && !world_check_name(world, fault->nodes)) return false;
+    enum action action = fault->action;
+    if (action <= NO_ACTION || action >= ACTION_COUNT)
+        return world_refuse(world, "a trigger needs an action, such as ZKSIM_LOSE_REPLY");
+    if (fault->nth < 0 || fault->amount < 0 || fault->for_us < 0)
+        return world_refuse(world, "a trigger's count, delay and outage cannot be negative");
+    if (fault->path && !strchr("/*?[", fault->path[0] ? fault->path[0] : ' '))
+        return world_refuse(world, "no path matches \"%s\": paths start with a slash", fault->path);
+    bool delays = action == DELAY_REQUEST || action == DELAY_REPLY;
+    if (delays != (fault->amount > 0))
+        return world_refuse(world, "%s %s delay", action_name(action), delays ? "needs a" : "takes no");
+    if (fault->for_us > 0 && action != LOSE_REQUEST && action != LOSE_REPLY && action != RESET_AFTER_REPLY)
+        return world_refuse(world, "%s takes no outage, which follows a reset", action_name(action));
+    if (acts_on_request(action) && fault->op && strcmp(fault->op, zk_op_name(ZK_NOTIFICATION)) == 0)
+        return world_refuse(world, "a notification goes to the client: use an action for replies, not %s",
+                            action_name(action));
+    return true;
+}
+
+struct trigger *trigger_arm(struct world *world, const struct fault *fault, bool scripted, size_t line) {
+    if (!check_fault(world, fault)) return NULL;
+    struct trigger *trigger = NEW(struct trigger);
+    *trigger = (struct trigger){.id = scripted ? ++world->triggers_armed : 0,
+                                .fault = fault_copy(fault),
+                                .line = line,
+                                .remaining = fault->nth > 0 ? fault->nth : 1};
+    struct trigger **list = scripted ? &world->scripted_triggers : &world->chaotic_triggers;
+    DL_APPEND(*list, trigger);
+    return trigger;
+}
+
+struct trigger *trigger_find(struct world *world, int id) {
+    struct trigger *trigger;
+    DL_SEARCH_SCALAR(world->scripted_triggers, trigger, id, id);
+    if (trigger == NULL) world_refuse(world, "there is no trigger %d; use the number that arming it gave", id);
+    return trigger;
+}
+
+static bool op_matches(const char *wanted, int32_t op) {
+    if (wanted == NULL)
+        return op != ZK_PING && op != ZK_AUTH && op != ZK_SET_WATCHES && op != ZK_SET_WATCHES2 && op != ZK_CONNECT &&
+               op != ZK_NOTIFICATION;
+    return zk_op_name(op) && (strcmp(wanted, zk_op_name(op)) == 0 || strcmp(wanted, zk_op_family(op)) == 0);
+}
+
+static bool path_matches(const char *pattern, const struct zk_request *request) {
+    if (pattern == NULL) return true;
+    if (request->path.data == NULL || request->op == ZK_AUTH) return false;
+    char *path = copy_of(request->path.data, request->path.size);
+    bool matches = fnmatch(pattern, path, 0) == 0;
+    free(path);
+    return matches;
+}
+
+bool trigger_matches(const struct fault *fault, const char *process, const struct zk_request *request) {
+    if (fault->nodes && strcmp(fault->nodes, process) != 0) return false;
+    bool names_the_whole = op_matches(fault->op, request->op);
+    if (names_the_whole && path_matches(fault->path, request)) return true;
+    if (!zk_request_is_multi(request)) return false;
+    struct wire_reader parts = wire_reader(request->body);
+    for (struct zk_request part; zk_request_next_part(&parts, &part);)
+        if ((names_the_whole || op_matches(fault->op, part.op)) && path_matches(fault->path, &part)) return true;
+    return false;
+}
+
+void triggers_count(struct node *process, const struct zk_request *request,
+                    void (*act)(struct trigger *trigger, const struct zk_request *request, void *context),
+                    void *context) {
+    struct trigger *lists[] = {process->world->scripted_triggers, process->world->chaotic_triggers}, *trigger;
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        DL_FOREACH(lists[i], trigger) {
+            if (trigger->remaining == 0 || !trigger_matches(trigger->fault, process->name, request)) continue;
+            if (--trigger->remaining == 0) act(trigger, request, context);
+        }
+    }
+}
+
+static void drop(struct world *world, struct trigger **list, struct trigger *trigger) {
+    timers_cancel(&world->timers, &trigger->timer);
+    DL_DELETE(*list, trigger);
+    fault_free(trigger->fault);
+    free(trigger);
+}
+
+void triggers_drop_chaotic(struct world *world, bool disarm) {
+    struct trigger *trigger, *next;
+    DL_FOREACH_SAFE(world->chaotic_triggers, trigger, next) {
+        if (disarm) gateway_forget(trigger);
+        if (disarm || (trigger->remaining == 0 && trigger->gateway == NULL))
+            drop(world, &world->chaotic_triggers, trigger);
+    }
+}
+
+bool triggers_all_matched(struct world *world) {
+    struct trigger *trigger;
+    DL_FOREACH(world->scripted_triggers, trigger) {
+        if (trigger->remaining == 0) continue;
+        world_refuse(world, "a trigger never fired: ");
+        fault_format(trigger->fault, false, &world->error);
+        return false;
+    }
+    return true;
+}
+
+void triggers_free(struct world *world) {
+    triggers_drop_chaotic(world, true);
+    while (world->scripted_triggers) drop(world, &world->scripted_triggers, world->scripted_triggers);
+}

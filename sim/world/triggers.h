@@ -1,0 +1,42 @@
+/* Faults that wait for one request. This file finds the request; the gateway acts on it. */
+#ifndef SIM_WORLD_TRIGGERS_H
+#define SIM_WORLD_TRIGGERS_H
+
+#include "sim/world/stream.h"
+
+struct trigger {
+    int id; /* 0 unless it is scripted */
+    struct fault *fault;
+    size_t line; /* of the plan, if it comes from one */
+    int remaining;
+    bool fired;
+    bool holding;
+
+    /* Once it has matched, until it is done or the connection is. */
+    struct gateway *gateway;
+    int32_t xid;
+    struct timer timer;
+    struct trigger *next_of_gateway;
+
+    struct trigger *prev, *next;
+};
+
+static inline bool acts_on_request(enum action action) {
+    return action == LOSE_REQUEST || action == DELAY_REQUEST || action == HOLD_REQUEST || action == BEFORE_REQUEST;
+}
+
+/* Copies the fault. NULL if it could never fire as it stands. */
+struct trigger *trigger_arm(struct world *world, const struct fault *fault, bool scripted, size_t line);
+struct trigger *trigger_find(struct world *world, int id);
+bool trigger_matches(const struct fault *fault, const char *process, const struct zk_request *request);
+/* Counts the request for every armed trigger, and calls `act` for those whose turn it is. */
+void triggers_count(struct node *process, const struct zk_request *request,
+                    void (*act)(struct trigger *trigger, const struct zk_request *request, void *context),
+                    void *context);
+/* Drops those of chaos that have nothing left to do, and with `disarm` those that are still waiting too. */
+void triggers_drop_chaotic(struct world *world, bool disarm);
+/* False if a scripted trigger never met its request. */
+bool triggers_all_matched(struct world *world);
+void triggers_free(struct world *world);
+
+#endif

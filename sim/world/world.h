@@ -1,0 +1,158 @@
+/* The world: named nodes, the links between them, and the ensemble on some of them.
+ *
+ * It is told the time and knows no thread, so the simulator and the TCP loop can both drive it. A call
+ * that can be misused returns false or NULL, and leaves the cause in `error`. */
+#ifndef SIM_WORLD_WORLD_H
+#define SIM_WORLD_WORLD_H
+
+#include <utlist.h>
+
+#include "sim/world/duration.h"
+#include "sim/world/fault.h"
+#include "sim/world/random.h"
+#include "sim/world/timers.h"
+#include "sim/world/trace.h"
+#include "sim/zookeeper/ensemble.h"
+
+enum { MAX_NAME_LENGTH = 63, CLIENT_PORT = 2181 };
+#define SCENARIO_PROCESS "test"
+
+struct node {
+    char name[MAX_NAME_LENGTH + 1];
+    struct world *world;
+    int server; /* its number in the ensemble; -1 for a process */
+    uint32_t address;
+    bool running, paused;
+    uint64_t life; /* counts its starts */
+    void *process; /* the driver's */
+
+    struct cut *cuts;
+    struct stream_end *ends;
+    struct session *sessions;
+    int64_t session_timeout_us; /* the latest that it was granted */
+    int64_t lag_us;
+    struct {
+        int64_t offset_us, since_us, skew_ppm;
+    } clock;
+    unsigned condition; /* as the trace last told it */
+    uint64_t requests;  /* that have reached a server, without pings */
+    struct sighting *sightings;
+    int sighting_count;
+    UT_hash_handle hh;
+};
+
+struct session {
+    int64_t id;
+    int number; /* what timelines call it */
+    struct node *node;
+    int64_t timeout_us;
+    struct timer guard;
+    struct session *prev, *next;
+    UT_hash_handle hh;
+};
+
+/* What the world asks of whoever runs the processes. */
+struct world_driver {
+    void (*start)(struct node *process);
+    void (*kill)(struct node *process);
+    void (*set_paused)(struct node *process); /* as its `paused` now says */
+    void (*echo)(const struct event *event);  /* of each event, as it is recorded */
+    int64_t latency_us;
+    int64_t wall_clock_ms; /* Unix time at time 0 */
+};
+
+struct fault_counts {
+    uint64_t verbs[VERB_COUNT], actions[ACTION_COUNT];
+};
+
+/* The departures that a run is to make instead of choosing its own, in order of time. */
+struct plan {
+    struct fault **faults;
+    size_t count;
+};
+
+struct world {
+    uint64_t seed;
+    int64_t now_us;
+    struct timers timers;
+    struct world_driver driver;
+    struct trace *trace; /* NULL when nobody will read one */
+    const struct plan *plan;
+    struct buffer error, line;
+    struct fault_counts counts;
+
+    struct node *nodes; /* by name, oldest first */
+    struct stream *streams;
+    uint16_t last_port;
+
+    struct zk_ensemble *ensemble;
+    struct zk_options cluster;
+    struct node *servers[ZK_MAX_SERVERS];
+    int server_count;
+    struct timer ensemble_timer;
+    struct buffer hosts;
+    struct session *sessions; /* by id */
+    int sessions_opened;
+
+    struct trigger *scripted_triggers, *chaotic_triggers;
+    int triggers_armed;
+    struct undo *undos;
+    struct chaos *chaos;
+    bool guarded;
+    struct resource *resources;
+};
+
+#define FOR_EACH_NODE(each, of) for (struct node *each = (of)->nodes; each; (each) = (each)->hh.next)
+
+/* The trace and the plan stay the caller's; either may be NULL. */
+struct world *world_new(uint64_t seed, const struct world_driver *driver, struct trace *trace, const struct plan *plan);
+/* The driver must have closed its ends of all streams. */
+void world_free(struct world *world);
+/* Moves the clock to `now_us`, firing every timer on the way at its own time. */
+void world_advance(struct world *world, int64_t now_us);
+
+static inline void world_set_timer(struct world *world, struct timer *timer, int64_t due_us) {
+    timers_set(&world->timers, timer, due_us);
+}
+
+/* Sets `error`, and returns false. */
+bool world_refuse(struct world *world, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Records an event that happens now. */
+void world_tell(struct world *world, struct event event, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Records a choice of this run's own, or with `line` above 0 that this line of the plan has applied. */
+void world_note_departure(struct world *world, const struct fault *departure, size_t line);
+
+/* ---- Nodes ---- */
+
+/* A process that is not running yet. */
+struct node *world_add_process(struct world *world, const char *name);
+struct node *world_find(struct world *world, const char *name);
+struct node *world_find_process(struct world *world, const char *name);
+bool world_check_name(struct world *world, const char *name);
+
+struct node_list {
+    struct node **nodes;
+    size_t count;
+};
+/* From "a, b". The caller frees `list->nodes`, whatever the result. */
+bool world_find_all(struct world *world, const char *names, struct node_list *list);
+
+void node_start(struct node *node);
+/* The driver calls this when a process ends by itself; `how` is for the timeline. */
+void node_ended(struct node *node, const char *how);
+int64_t node_wall_clock_us(const struct node *node);
+/* Records the faults in force on each node for which they have changed. */
+void world_tell_conditions(struct world *world);
+
+/* ---- The cluster (cluster.c) ---- */
+
+/* Zero fields get their defaults, and servers without an endpoint a simulated one. */
+bool world_start_cluster(struct world *world, struct zk_options options);
+/* The ensemble, told the time. Whatever the caller then does to it, its next deadline is looked after. */
+struct zk_ensemble *world_ensemble(struct world *world);
+struct session *world_session(const struct world *world, int64_t id);
+/* Notes whose it is, the first time. */
+struct session *world_adopt_session(struct node *process, int64_t id);
+void world_free_cluster(struct world *world);
+
+#endif
