@@ -16,6 +16,7 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -UNDEBUG $<$<BOOL:${ZKSI
 
 include(GNUInstallDirs)
 include(ci/cmake/dependencies.cmake)
+include(ci/cmake/objects.cmake)
 include(ci/cmake/package.cmake)
 if(ZKSIM_BUILD_TESTS)
   enable_testing()
@@ -28,3 +29,4 @@ add_subdirectory(recipes)
 if(ZKSIM_BUILD_TESTS)
   add_subdirectory(scenarios)
 endif()
+zksim_install_cmake_package()

@@ -1,0 +1,30 @@
+# libzksim.a: the simulator and the harness as one object, in which only the API and the interposers are global.
+#
+# The interposers must be in the executable, or a sanitizer's would win. One member means that a program that
+# calls zksim at all gets every one of them, and the rest is there because it is all that they ever call.
+file(GLOB sources CONFIGURE_DEPENDS api/*.c sweep/*.c report/*.c)
+zksim_objects(zksim_harness ${sources})
+target_include_directories(zksim_harness PRIVATE include)
+target_compile_options(zksim_harness PRIVATE "-idirafter${ZKSIM_BACKTRACE_INCLUDE}")
+zksim_join_objects(zksim-core OUTPUT_NAME zksim ARCHIVES "${ZKSIM_BACKTRACE_LIBRARY}"
+                   OBJECTS zksim_harness zksim_libc zksim_runtime zksim_world zksim_zookeeper)
+target_include_directories(zksim-core INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+                                                "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(zksim-core INTERFACE md)
+target_link_options(zksim-core INTERFACE "LINKER:-u,zksim_run")
+set_target_properties(zksim-core PROPERTIES EXPORT_NAME core)
+add_library(zksim::core ALIAS zksim-core)
+
+add_library(zksim INTERFACE)
+target_link_libraries(zksim INTERFACE zksim-core zookeeper_mt)
+target_compile_definitions(zksim INTERFACE THREADED)
+add_library(zksim::zksim ALIAS zksim)
+
+install(TARGETS zksim zksim-core EXPORT zksim-targets)
+install(DIRECTORY include/ TYPE INCLUDE)
+zksim_install_pkg_config(zksim)
+zksim_install_pkg_config(zksim-core)
+
+if(ZKSIM_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

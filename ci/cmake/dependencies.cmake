@@ -8,3 +8,8 @@ find_path(ZKSIM_UTHASH_INCLUDE uthash.h REQUIRED)
 find_path(ZKSIM_ZOOKEEPER_INCLUDE zookeeper/zookeeper.h REQUIRED)
 find_library(ZKSIM_ZOOKEEPER_MT zookeeper_mt REQUIRED)
 include_directories(SYSTEM ${ZKSIM_UTHASH_INCLUDE} ${ZKSIM_ZOOKEEPER_INCLUDE} ${ZKSIM_MD_INCLUDE_DIRS})
+
+# libbacktrace ships with gcc, also for builds with clang.
+execute_process(COMMAND gcc -print-file-name= OUTPUT_VARIABLE gcc_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_path(ZKSIM_BACKTRACE_INCLUDE backtrace.h HINTS "${gcc_folder}/include" REQUIRED)
+find_library(ZKSIM_BACKTRACE_LIBRARY libbacktrace.a HINTS "${gcc_folder}" REQUIRED)

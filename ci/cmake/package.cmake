@@ -10,3 +10,12 @@ includedir=\${prefix}/${CMAKE_INSTALL_INCLUDEDIR}")
   configure_file(${name}.pc.in ${name}.pc @ONLY)
   install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 endfunction()
+
+# For find_package(zksim), once every target has joined the export set.
+function(zksim_install_cmake_package)
+  include(CMakePackageConfigHelpers)
+  set(folder "${CMAKE_INSTALL_LIBDIR}/cmake/zksim")
+  write_basic_package_version_file(zksim-config-version.cmake COMPATIBILITY AnyNewerVersion)
+  install(EXPORT zksim-targets NAMESPACE zksim:: DESTINATION "${folder}")
+  install(FILES ci/cmake/zksim-config.cmake "${PROJECT_BINARY_DIR}/zksim-config-version.cmake" DESTINATION "${folder}")
+endfunction()

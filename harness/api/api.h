@@ -1,0 +1,28 @@
+/* What the calls that scenarios make have in common. */
+#ifndef HARNESS_API_API_H
+#define HARNESS_API_API_H
+
+#include <zksim.h>
+
+#include "sim/runtime/runtime.h"
+
+/* The calling process. Outside a run it ends the program, naming `call`. */
+struct node *enter(const char *call);
+/* The same, and fails the run unless the cluster has been started. */
+struct zk_ensemble *enter_cluster(const char *call);
+/* Fails the run if the pointer is NULL. */
+void require_argument(const void *pointer, const char *call, const char *what);
+/* Saturates, in both directions. */
+int64_t microseconds(int64_t ms);
+/* Fails the run unless it is a process's. */
+struct node *process_named(const char *name, const char *call);
+
+/* Around each run. */
+void api_begin(void *arg);
+void api_clean_up(void);
+void znodes_clean_up(void);
+
+/* Misuse that no run can be blamed for. */
+_Noreturn void exit_for_misuse(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#endif

@@ -1,0 +1,83 @@
+/* The cmocka adapter. Left alone, a failed assertion would jump into the child's copy of the test runner,
+ * so the calls by which cmocka reports one are taken over. */
+#include "harness/api/cmocka.h"
+
+#include <zksim/cmocka.h>
+
+#include "harness/api/api.h"
+#include "sim/libc/interpose.h"
+
+/* Weak, so that a program with a static cmocka still links. */
+#define CMOCKA_INTERPOSER INTERPOSER __attribute__((weak))
+
+CMOCKA_INTERPOSER void cm_print_error(const char *format, ...) PRINTF_LIKE(1, 2);
+CMOCKA_INTERPOSER void vprint_error(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+CMOCKA_INTERPOSER void _fail(const char *file, int line);
+CMOCKA_INTERPOSER void _skip(const char *file, int line);
+
+/* What this thread has been told by cmocka, ahead of the failure that follows. */
+static __thread char *complaint;
+static __thread bool complaint_is_fatal;
+
+static void note(const char *format, va_list arguments) {
+    struct buffer text = {0};
+    buffer_append_text(&text, complaint ? complaint : "");
+    buffer_vprintf(&text, format, arguments);
+    free(complaint);
+    complaint = text.storage;
+}
+
+static const char *complaint_in_one_line(void) {
+    if (complaint == NULL) return "fail()";
+    for (char *newline = complaint; (newline = strchr(newline, '\n'));) *newline = newline[1] ? ' ' : '\0';
+    return complaint;
+}
+
+void cm_print_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    struct buffer text = {0};
+    if (current_thread) {
+        note(format, arguments);
+        complaint_is_fatal = true;
+    } else {
+        buffer_vprintf(&text, format, arguments);
+        REAL(cm_print_error)("%s", text.data);
+    }
+    buffer_free(&text);
+    va_end(arguments);
+}
+
+/* fail_msg() comes this way, with this prefix; any other text is the user's own print_error(). */
+void vprint_error(const char *format, va_list arguments) {
+    static const char prefix[] = "ERROR: ";
+    if (current_thread && strncmp(format, prefix, sizeof prefix - 1) == 0)
+        note(format + sizeof prefix - 1, arguments);
+    else
+        REAL(vprint_error)(format, arguments);
+}
+
+void _fail(const char *file, int line) {
+    if (current_thread) zksim_internal_fail(file, line, NULL, "%s", complaint_in_one_line());
+    REAL(_fail)(file, line);
+}
+
+void _skip(const char *file, int line) {
+    if (current_thread) runtime_end(SKIPPED, "", "");
+    REAL(_skip)(file, line);
+}
+
+void cmocka_before_exit(void) {
+    if (complaint_is_fatal) runtime_fail("%s", complaint_in_one_line());
+}
+
+void zksim_internal_run_test(void **state) {
+    const zksim_internal_test *test = *state;
+    zksim_result result = zksim_run(test->name, test->scenario, &test->options);
+    if (result.failed) {
+        cm_print_error("seed %llu: %s\n", (unsigned long long)result.seed, result.message);
+        _fail(test->name, 0);
+    } else if (result.runs == 0) {
+        _skip(test->name, 0);
+    }
+}

@@ -1,0 +1,144 @@
+/* The calls by which a scenario builds its world and passes time in it. */
+#include "harness/api/api.h"
+#include "sim/world/gateway.h"
+
+enum { MISUSE_STATUS = 2, DEFAULT_CONNECTIONS = 60 };
+
+static void *scenario_arg;
+
+void api_begin(void *arg) { scenario_arg = arg; }
+
+void api_clean_up(void) { znodes_clean_up(); }
+
+void exit_for_misuse(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("zksim: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\n", stderr);
+    va_end(arguments);
+    exit(MISUSE_STATUS);
+}
+
+struct node *enter(const char *call) {
+    if (current_thread) return current_thread->process->node;
+    exit_for_misuse("%s was called outside a run; call it from a scenario that zksim_run or zksim_test runs, or from "
+                    "a thread that the scenario started",
+                    call);
+}
+
+struct zk_ensemble *enter_cluster(const char *call) {
+    enter(call);
+    if (runtime.world->ensemble == NULL) runtime_fail("%s: there is no cluster; call zksim_cluster_start first", call);
+    return runtime.world->ensemble;
+}
+
+void require_argument(const void *pointer, const char *call, const char *what) {
+    if (pointer == NULL) runtime_fail("%s needs %s, not NULL", call, what);
+}
+
+int64_t microseconds(int64_t ms) {
+    int64_t most_ms = LONGEST_US / MILLISECOND_US;
+    return (ms > most_ms ? most_ms : ms < -most_ms ? -most_ms : ms) * MILLISECOND_US;
+}
+
+struct node *process_named(const char *name, const char *call) {
+    enter(call);
+    struct node *node = world_find_process(runtime.world, name);
+    runtime_require(node != NULL, call);
+    return node;
+}
+
+void *zksim_arg(void) {
+    enter(__func__);
+    return scenario_arg;
+}
+
+void zksim_cluster_start(const zksim_cluster_options *options) {
+    enter(__func__);
+    zksim_cluster_options given = options ? *options : (zksim_cluster_options){0};
+    int connections = given.connections_per_process;
+    struct zk_options cluster = {
+        .voters = given.servers,
+        .observers = given.observers,
+        .tick_us = microseconds(given.tick_ms),
+        .reap_interval_us = microseconds(given.reap_interval_ms),
+        .read_only_mode = given.read_only_mode,
+        .connections_per_address = connections == 0  ? DEFAULT_CONNECTIONS
+                                   : connections < 0 ? 0
+                                                     : connections,
+    };
+    runtime_require(world_start_cluster(runtime.world, cluster), __func__);
+}
+
+const char *zksim_hosts(void) {
+    enter_cluster(__func__);
+    return runtime.world->hosts.data;
+}
+
+const char *zksim_leader(void) {
+    int leader = zk_ensemble_leader(enter_cluster(__func__));
+    return leader < 0 ? NULL : runtime.world->servers[leader]->name;
+}
+
+const char *zksim_server_of(const char *process) {
+    const char *server = NULL;
+    for (const struct stream_end *end = process_named(process, __func__)->ends; end; end = end->next)
+        if (end->stream->session != 0 && gateway_connection(end->stream)) server = end->peer->node->name;
+    return server;
+}
+
+void zksim_spawn(const char *name, void (*main)(void *arg), void *arg) {
+    enter(__func__);
+    struct node *node = world_add_process(runtime.world, name);
+    runtime_require(node != NULL, __func__);
+    process_attach(node, main, arg);
+    node_start(node);
+}
+
+struct call {
+    void (*function)(void *arg);
+    void *arg;
+};
+
+static void *make_call(void *arg) {
+    const struct call *call = arg;
+    call->function(call->arg);
+    return NULL;
+}
+
+bool zksim_call(const char *process, void (*function)(void *arg), void *arg) {
+    struct node *node = process_named(process, __func__);
+    if (function == NULL) runtime_fail("zksim_call needs a function, not NULL");
+    if (!node->running) return false;
+    struct call call = {function, arg};
+    struct thread *thread = thread_create(node->process, make_call, &call);
+    thread_wait((struct wait){.what = "a call to return", .address = thread, .deadline_us = NEVER, .joins = thread});
+    return thread->state == THREAD_FINISHED;
+}
+
+void zksim_join(const char *process) {
+    struct node *node = process_named(process, __func__);
+    if (node == enter(__func__)) runtime_fail("zksim_join: %s cannot wait for its own end", process);
+    if (node->running) thread_wait((struct wait){.what = "a process to end", .address = node, .deadline_us = NEVER});
+}
+
+const char *zksim_self(void) { return enter(__func__)->name; }
+
+void zksim_sleep(int64_t ms) {
+    enter(__func__);
+    if (ms < 0) runtime_fail("zksim_sleep cannot sleep for %lld ms; it takes 0 or more", (long long)ms);
+    if (ms == 0) scheduling_point(POINT_YIELD); /* or a loop of these would never let the clock move */
+    thread_sleep_until(now_us() + microseconds(ms), "a sleep to end");
+}
+
+int64_t zksim_now(void) {
+    enter(__func__);
+    return now_us() / MILLISECOND_US;
+}
+
+uint64_t zksim_random(uint64_t bound) {
+    enter(__func__);
+    if (bound == 0) runtime_fail("zksim_random needs a bound of 1 or more");
+    return random_below(&current_thread->process->choices, bound);
+}

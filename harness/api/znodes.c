@@ -1,0 +1,127 @@
+/* The calls that read and write znodes from outside. */
+#include <inttypes.h>
+
+#include "harness/api/api.h"
+#include "sim/zookeeper/path.h"
+
+enum { QUORUM_POLL_US = 10 * 1000 };
+
+/* What a read returned. A condition may read at every instant, so there is one for each version, not each call. */
+static struct snapshot {
+    char *key;
+    void *contents;
+    UT_hash_handle hh;
+} * snapshots;
+
+void znodes_clean_up(void) {
+    struct snapshot *snapshot = snapshots;
+    HASH_CLEAR(hh, snapshots);
+    for (struct snapshot *next; snapshot; snapshot = next) {
+        next = snapshot->hh.next;
+        free(snapshot->key);
+        free(snapshot->contents);
+        free(snapshot);
+    }
+}
+
+static void *snapshot_of(const struct zk_node *node, char kind, int64_t zxid,
+                         void *(*take)(const struct zk_node *node)) {
+    struct buffer key = {0};
+    buffer_printf(&key, "%c%" PRIx64 "%s", kind, zxid, node->path.data);
+    struct snapshot *snapshot;
+    HASH_FIND_STR(snapshots, key.data, snapshot);
+    if (snapshot == NULL) {
+        snapshot = NEW(struct snapshot);
+        *snapshot = (struct snapshot){.key = copy_of_text(key.data), .contents = take(node)};
+        HASH_ADD_KEYPTR(hh, snapshots, snapshot->key, key.size, snapshot);
+    }
+    buffer_free(&key);
+    return snapshot->contents;
+}
+
+static const struct zk_node *find(const char *path, const char *call) {
+    const struct zk_tree *tree = zk_ensemble_tree(enter_cluster(call));
+    if (!zk_path_is_valid(bytes_of(path)))
+        runtime_fail("%s: \"%s\" is no znode path; one starts with a slash, and does not end with one", call,
+                     path ? path : "");
+    return zk_tree_find(tree, bytes_of(path));
+}
+
+int zksim_child_count(const char *path) {
+    const struct zk_node *node = find(path, __func__);
+    return node ? node->state.child_count : -1;
+}
+
+static int by_name(const void *left, const void *right) { return strcmp(*(char *const *)left, *(char *const *)right); }
+
+/* One block: the pointers, and then the names. */
+static void *take_children(const struct zk_node *node) {
+    size_t count = (size_t)node->state.child_count, size = (count + 1) * sizeof(char *);
+    for (const struct zk_node *child = node->children; child; child = child->next) size += child->name.size + 1;
+    char **names = allocate(size), **name = names, *text = (char *)(names + count + 1);
+    for (const struct zk_node *child = node->children; child; child = child->next)
+        text = mempcpy(*name++ = text, child->name.data, child->name.size + 1);
+    qsort(names, count, sizeof *names, by_name);
+    return names;
+}
+
+const char *const *zksim_children(const char *path) {
+    const struct zk_node *node = find(path, __func__);
+    return node ? snapshot_of(node, 'c', node->state.pzxid, take_children) : NULL;
+}
+
+static void *take_data(const struct zk_node *node) { return copy_of(node->state.data.data, node->state.data.size); }
+
+const char *zksim_data(const char *path, size_t *size) {
+    const struct zk_node *node = find(path, __func__);
+    if (size) *size = node ? node->state.data.size : 0;
+    return node ? snapshot_of(node, 'd', node->state.mzxid, take_data) : NULL;
+}
+
+int64_t zksim_owner_session(const char *path) {
+    const struct zk_node *node = find(path, __func__);
+    return node ? node->owner : 0;
+}
+
+const char *zksim_owner(const char *path) {
+    const struct zk_node *node = find(path, __func__);
+    const struct session *session = node ? world_session(runtime.world, node->owner) : NULL;
+    return session ? session->node->name : NULL;
+}
+
+/* A write that is lost with its leader is proposed again. */
+static enum zk_error commit(enum zk_op op, struct bytes path, struct bytes data, int32_t number) {
+    for (struct zk_outside_write write = {0};; thread_sleep_until(now_us() + QUORUM_POLL_US, "a quorum")) {
+        struct zk_ensemble *ensemble = world_ensemble(runtime.world);
+        if (write.state == ZK_NOT_PROPOSED) zk_ensemble_write(ensemble, &write, op, path, data, number);
+        if (write.state == ZK_COMMITTED) return write.error;
+    }
+}
+
+static void write_or_fail(const char *call, enum zk_op op, const char *path, const void *data, size_t size,
+                          int32_t number) {
+    find(path, call);
+    if (size > 0) require_argument(data, call, "data");
+    if (size + strlen(path) > ZK_MAX_FRAME)
+        runtime_fail("%s: %zu bytes are too many; a request has at most %d", call, size, ZK_MAX_FRAME);
+    enum zk_error error = commit(op, bytes_of(path), (struct bytes){data ? data : "", size}, number);
+    if (error) runtime_fail("%s %s: %s", call, path, zk_error_name(error));
+}
+
+void zksim_create(const char *path, const void *data, size_t size) {
+    find(path, __func__);
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        struct bytes parent = {path, (size_t)(slash - path)};
+        if (zk_tree_find(zk_ensemble_tree(runtime.world->ensemble), parent) == NULL)
+            commit(ZK_CREATE, parent, bytes_of(""), ZK_PERSISTENT);
+    }
+    write_or_fail(__func__, ZK_CREATE, path, data, size, ZK_PERSISTENT);
+}
+
+void zksim_set(const char *path, const void *data, size_t size) {
+    write_or_fail(__func__, ZK_SET_DATA, path, data, size, ZK_ANY_VERSION);
+}
+
+void zksim_delete(const char *path) { write_or_fail(__func__, ZK_DELETE, path, NULL, 0, ZK_ANY_VERSION); }
+
+void zksim_set_sequence(const char *path, int32_t next) { write_or_fail(__func__, ZK_CHECK, path, NULL, 0, next); }

@@ -1,0 +1,104 @@
+/* Reads the ZKSIM_ variables. Spaces around a value and its letter case do not matter, and empty is unset. */
+#include "harness/sweep/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <strings.h>
+
+#include "harness/api/api.h"
+
+enum { DEFAULT_SEEDS = 100, MOST_JOBS = 1024, DEFAULT_TRACE_MEGABYTES = 512, MOST_TRACE_MEGABYTES = 64 * 1024 };
+#define DEFAULT_TIME_LIMIT_US (3600 * SECOND_US)
+#define DEFAULT_WATCHDOG_US (10 * SECOND_US)
+
+/* For free(); NULL if it is unset. */
+static char *text_setting(const char *variable) {
+    const char *value = getenv(variable);
+    while (value && isspace((unsigned char)*value)) value++;
+    size_t length = value ? strlen(value) : 0;
+    while (length > 0 && isspace((unsigned char)value[length - 1])) length--;
+    return length > 0 ? copy_of(value, length) : NULL;
+}
+
+static bool read_number(const char *variable, uint64_t least, uint64_t most, uint64_t *number) {
+    char *text = text_setting(variable), *end;
+    if (text == NULL) return false;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    if (errno || *end || *text == '-' || *number < least || *number > most)
+        exit_for_misuse("%s is \"%s\"; it takes a whole number from %" PRIu64 " to %" PRIu64, variable, text, least,
+                        most);
+    free(text);
+    return true;
+}
+
+static bool read_flag(const char *variable) {
+    static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    char *text = text_setting(variable);
+    size_t index = 0;
+    while (text && index < COUNT(words) && strcasecmp(text, words[index]) != 0) index++;
+    if (index == COUNT(words)) exit_for_misuse("%s is \"%s\"; it takes 1 or 0", variable, text);
+    free(text);
+    return index % 2 == 1;
+}
+
+static int64_t read_duration_us(const char *variable, int64_t default_us) {
+    char *text = text_setting(variable);
+    int64_t us = default_us;
+    if (text && (!duration_parse(text, 0, &us) || us < MILLISECOND_US))
+        exit_for_misuse("%s is \"%s\"; it takes a duration with its unit, such as 500ms, 90s or 10m", variable, text);
+    free(text);
+    return us;
+}
+
+static void read_seeds(struct settings *settings) {
+    settings->first_seed = 1;
+    settings->seeds = settings->options.seeds ? settings->options.seeds : DEFAULT_SEEDS;
+    read_number("ZKSIM_FIRST_SEED", 0, UINT64_MAX, &settings->first_seed);
+    read_number("ZKSIM_SEEDS", 1, UINT64_MAX, &settings->seeds);
+    if (read_number("ZKSIM_SEED", 0, UINT64_MAX, &settings->first_seed)) settings->seeds = 1;
+    if (settings->seeds - 1 > UINT64_MAX - settings->first_seed)
+        exit_for_misuse("%" PRIu64 " seeds from ZKSIM_FIRST_SEED %" PRIu64 " go past the last, which is %" PRIu64,
+                        settings->seeds, settings->first_seed, UINT64_MAX);
+}
+
+static size_t read_jobs(void) {
+    cpu_set_t cores;
+    uint64_t jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+    read_number("ZKSIM_JOBS", 1, MOST_JOBS, &jobs);
+    return jobs;
+}
+
+struct settings settings_read(const char *name, void (*scenario)(void), const zksim_options *options) {
+    if (name == NULL || *name == '\0' || scenario == NULL) exit_for_misuse("zksim_run needs a name and a scenario");
+    struct settings settings = {.scenario = scenario, .options = options ? *options : (zksim_options){0}};
+    const char *variant = settings.options.variant;
+    struct buffer full_name = {0};
+    buffer_printf(&full_name, variant && *variant ? "%s/%s" : "%s", name, variant);
+    settings.name = full_name.storage;
+
+    char *filter = text_setting("ZKSIM_FILTER");
+    settings.is_selected = filter == NULL || strcmp(filter, settings.name) == 0 ||
+                           fnmatch(filter, settings.name, 0) == 0 || fnmatch(filter, name, 0) == 0;
+    free(filter);
+
+    int64_t limit_ms = settings.options.time_limit_ms;
+    if (limit_ms < 0) exit_for_misuse("%s has a time_limit_ms of %" PRId64 "; it takes 0 or more", name, limit_ms);
+    settings.time_limit_us = limit_ms ? microseconds(limit_ms) : DEFAULT_TIME_LIMIT_US;
+    settings.watchdog_us = read_duration_us("ZKSIM_WATCHDOG", DEFAULT_WATCHDOG_US);
+    uint64_t megabytes = DEFAULT_TRACE_MEGABYTES;
+    read_number("ZKSIM_TRACE_LIMIT", 1, MOST_TRACE_MEGABYTES, &megabytes);
+    settings.trace_size = megabytes << 20;
+    settings.traces = read_flag("ZKSIM_TRACE");
+    settings.summarises = read_flag("ZKSIM_SUMMARY");
+    settings.jobs = read_jobs();
+    read_seeds(&settings);
+    if (settings.traces) settings.jobs = 1; /* or the timelines would be shuffled together */
+    if (settings.jobs > settings.seeds) settings.jobs = settings.seeds;
+    return settings;
+}
+
+void settings_free(struct settings *settings) { free(settings->name); }

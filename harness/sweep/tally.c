@@ -1,0 +1,28 @@
+/* Adds up runs. */
+#include "harness/sweep/tally.h"
+
+static void add_counts(struct fault_counts *counts, const struct fault_counts *other) {
+    for (size_t i = 0; i < VERB_COUNT; i++) counts->verbs[i] += other->verbs[i];
+    for (size_t i = 0; i < ACTION_COUNT; i++) counts->actions[i] += other->actions[i];
+}
+
+void tally_add_run(struct tally *tally, uint64_t seed, const struct outcome *outcome) {
+    tally->runs++;
+    tally->digest += hash_number(outcome->digest, seed);
+    tally->simulated_ms += (uint64_t)(outcome->time_us / MILLISECOND_US);
+    add_counts(&tally->counts, &outcome->counts);
+}
+
+void tally_add(struct tally *tally, const struct tally *other) {
+    tally->runs += other->runs;
+    tally->digest += other->digest;
+    tally->simulated_ms += other->simulated_ms;
+    add_counts(&tally->counts, &other->counts);
+}
+
+uint64_t tally_faults(const struct tally *tally) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < VERB_COUNT; i++) total += tally->counts.verbs[i];
+    for (size_t i = 0; i < ACTION_COUNT; i++) total += tally->counts.actions[i];
+    return total;
+}

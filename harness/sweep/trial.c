@@ -1,0 +1,133 @@
+/* Runs seeds in a child process. */
+#include "harness/sweep/trial.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/api/api.h"
+#include "harness/api/cmocka.h"
+#include "harness/report/timeline.h"
+#include "harness/sweep/client_log.h"
+#include "sim/runtime/diagnosis.h"
+#include "sim/runtime/sanitizers.h"
+
+static bool is_prepared;
+
+struct stage *stage_new(const struct settings *settings) {
+    size_t size = sizeof(struct stage) + settings->trace_size;
+    struct stage *stage = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (stage == MAP_FAILED)
+        exit_for_misuse("cannot map %zu MB for a trace: %s; ZKSIM_TRACE_LIMIT lowers that", size >> 20,
+                        strerror(errno));
+    stage->size = size;
+    stage->trace = trace_init(stage + 1, settings->trace_size);
+    return stage;
+}
+
+void stage_free(struct stage *stage) { munmap(stage, stage->size); }
+
+void trials_check_linking(void) {
+    static const char *const calls[] = {"poll", "socket", "pthread_create", "clock_gettime"};
+    Dl_info ours, found;
+    dladdr(&is_prepared, &ours);
+    for (size_t i = 0; i < COUNT(calls); i++) {
+        if (dladdr(dlsym(RTLD_DEFAULT, calls[i]), &found) && found.dli_fbase == ours.dli_fbase) continue;
+        exit_for_misuse("the ZooKeeper client's calls to %s would miss the simulator. Link zksim into the executable "
+                        "itself, not into a shared library, with the flags of `pkg-config --libs zksim` or the CMake "
+                        "target zksim::zksim, and do not hide its symbols (--exclude-libs, a version script, -static)",
+                        calls[i]);
+    }
+}
+
+void trials_prepare(void) {
+    if (is_prepared) return;
+    is_prepared = true;
+    diagnosis_catch_signals();
+    fibers_prepare();
+    client_log_capture();
+}
+
+static void clear(struct stage *stage, uint64_t seed) {
+    struct outcome *outcome = &stage->outcome;
+    if (outcome->verdict != PASSED) outcome->details[0] = '\0';
+    outcome->verdict = UNDECIDED;
+    outcome->caller = 0;
+    stage->seed = seed;
+    trace_init(stage->trace, stage->size - sizeof *stage);
+}
+
+static void echo(const struct event *event) {
+    fflush(stdout);
+    timeline_print_event(stderr, event);
+}
+
+static void silence(void) {
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    close(nowhere);
+}
+
+static _Noreturn void be_the_child(struct stage *stage, const struct trial *trial) {
+    const struct settings *settings = trial->settings;
+    bool echoes = settings->traces && !trial->is_silent;
+    trials_prepare();
+    if (trial->is_silent) silence();
+    client_log_show(echoes);
+    diagnosis_start_watchdog(settings->watchdog_us);
+    for (uint64_t done = 0;; clear(stage, trial->seed + done)) {
+        if (echoes) fprintf(stderr, "%s, seed %llu\n", settings->name, (unsigned long long)stage->seed);
+        api_begin(settings->options.arg);
+        runtime_run(&(struct run){.seed = stage->seed,
+                                  .scenario = settings->scenario,
+                                  .time_limit_us = settings->time_limit_us,
+                                  .plan = trial->plan,
+                                  .trace = stage->trace,
+                                  .outcome = &stage->outcome,
+                                  .echo = echoes ? echo : NULL,
+                                  .before_exit = cmocka_before_exit,
+                                  .wants_backtraces = trial->wants_backtraces});
+        if (++done == trial->count || stage->outcome.verdict != PASSED || stage->is_called_off) break;
+        api_clean_up();
+        runtime_clean_up();
+        tally_add_run(&stage->tally, stage->seed, &stage->outcome);
+    }
+    fflush(NULL);
+    if (&__gcov_master) exit(0); /* which is when gcov writes its counts */
+    _exit(0);
+}
+
+/* No handler had a chance: SIGKILL, or a sanitizer that ends the process after its report. */
+static void blame_the_exit(struct stage *stage, int status) {
+    struct outcome *outcome = &stage->outcome;
+    outcome->verdict = FAILED;
+    outcome->digest = stage->trace->digest;
+    outcome->counts = (struct fault_counts){0};
+    outcome->time_us = 0;
+    if (WIFSIGNALED(status))
+        snprintf(outcome->check, sizeof outcome->check, "the run's process was ended by SIG%s",
+                 sigabbrev_np(WTERMSIG(status)));
+    else
+        snprintf(outcome->check, sizeof outcome->check, "the run's process exited with status %d, without a verdict",
+                 WEXITSTATUS(status));
+    snprintf(outcome->message, sizeof outcome->message, "%s", outcome->check);
+}
+
+enum verdict trial_run(struct stage *stage, const struct trial *trial) {
+    clear(stage, trial->seed);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child < 0) exit_for_misuse("cannot fork: %s", strerror(errno));
+    if (child == 0) be_the_child(stage, trial);
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    if (stage->outcome.verdict == UNDECIDED || (stage->outcome.verdict == PASSED && status != 0))
+        blame_the_exit(stage, status);
+    tally_add_run(&stage->tally, stage->seed, &stage->outcome);
+    return stage->outcome.verdict;
+}

@@ -1,0 +1,37 @@
+/* Runs seeds in a child process, because globals leak from one run to the next and a crash must end only its own. */
+#ifndef HARNESS_SWEEP_TRIAL_H
+#define HARNESS_SWEEP_TRIAL_H
+
+#include <stdatomic.h>
+
+#include "harness/sweep/settings.h"
+#include "harness/sweep/tally.h"
+
+/* Memory that children share with their parent. It holds the latest run, and the tally of all. */
+struct stage {
+    struct outcome outcome;
+    struct tally tally;
+    uint64_t seed;
+    atomic_bool is_called_off;
+    size_t size;
+    struct trace *trace; /* follows */
+};
+
+struct trial {
+    const struct settings *settings;
+    uint64_t seed, count; /* one after the other in one child, up to the first that does not pass */
+    const struct plan *plan;
+    bool is_silent; /* what the scenario prints is dropped */
+    bool wants_backtraces;
+};
+
+struct stage *stage_new(const struct settings *settings);
+void stage_free(struct stage *stage);
+
+/* Ends the program if the client's calls would miss the simulator. */
+void trials_check_linking(void);
+/* Does now what each child would otherwise do for itself. It takes over signals, so it is for a process of our own. */
+void trials_prepare(void);
+enum verdict trial_run(struct stage *stage, const struct trial *trial);
+
+#endif

@@ -1,0 +1,115 @@
+/* Mutexes and conditions. glibc initialises them, and they are only read here: for their type and their clock. */
+#include <pthread.h>
+
+#include "sim/libc/interpose.h"
+#include "sim/runtime/locks.h"
+
+enum { TYPE_MASK = 3, DESTROYED_KIND = -1, MONOTONIC_CONDITION = 2 };
+
+static int type_of(const pthread_mutex_t *mutex) {
+    if (mutex->__data.__kind == DESTROYED_KIND)
+        runtime_fail("%s uses a mutex that has been destroyed", thread_name(current_thread).text);
+    return mutex->__data.__kind & TYPE_MASK;
+}
+
+static int lock(pthread_mutex_t *mutex, int64_t deadline_us) {
+    scheduling_point(POINT_LOCK);
+    int type = type_of(mutex);
+    struct hold *own = type == PTHREAD_MUTEX_NORMAL ? NULL : lock_own_hold(mutex);
+    if (own && type == PTHREAD_MUTEX_RECURSIVE) {
+        own->depth++;
+        return 0;
+    }
+    if (own && type == PTHREAD_MUTEX_ERRORCHECK) return EDEADLK;
+    return lock_acquire(mutex, false, "a mutex", deadline_us) ? 0 : ETIMEDOUT;
+}
+
+INTERPOSER int pthread_mutex_lock(pthread_mutex_t *mutex) {
+    OUTSIDE_A_RUN_CALL(pthread_mutex_lock, mutex);
+    return lock(mutex, NEVER);
+}
+
+INTERPOSER int pthread_mutex_trylock(pthread_mutex_t *mutex) {
+    OUTSIDE_A_RUN_CALL(pthread_mutex_trylock, mutex);
+    return lock(mutex, 0) ? EBUSY : 0;
+}
+
+INTERPOSER int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *time) {
+    OUTSIDE_A_RUN_CALL(pthread_mutex_clocklock, mutex, clock, time);
+    return timespec_is_valid(time) ? lock(mutex, deadline_at(clock, time)) : EINVAL;
+}
+
+INTERPOSER int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time) {
+    OUTSIDE_A_RUN_CALL(pthread_mutex_timedlock, mutex, time);
+    return pthread_mutex_clocklock(mutex, CLOCK_REALTIME, time);
+}
+
+/* NULL where POSIX gives the caller an error; where it leaves the result undefined, the run fails. */
+static struct hold *hold_to_give_up(const pthread_mutex_t *mutex) {
+    struct hold *hold = lock_own_hold(mutex);
+    if (hold || type_of(mutex) == PTHREAD_MUTEX_RECURSIVE || type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK) return hold;
+    const struct hold *other = lock_holder(mutex);
+    runtime_fail("%s unlocks a mutex that it does not hold; %s does", thread_name(current_thread).text,
+                 other ? thread_name(other->thread).text : "no thread");
+}
+
+INTERPOSER int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    OUTSIDE_A_RUN_CALL(pthread_mutex_unlock, mutex);
+    struct hold *hold = hold_to_give_up(mutex);
+    if (hold == NULL) return EPERM;
+    if (--hold->depth > 0) return 0;
+    lock_release_fairly(hold);
+    scheduling_point(POINT_UNLOCK);
+    return 0;
+}
+
+INTERPOSER int pthread_mutex_destroy(pthread_mutex_t *mutex) {
+    return current_thread && lock_holder(mutex) ? EBUSY : REAL(pthread_mutex_destroy)(mutex);
+}
+
+/* The first scheduling point is where a signal that is sent without the mutex gets lost. */
+static int wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline_us) {
+    scheduling_point(POINT_LOCK);
+    struct hold *hold = hold_to_give_up(mutex);
+    if (hold == NULL) return EPERM;
+    unsigned depth = hold->depth;
+    lock_release(hold);
+    bool signalled =
+        thread_block((struct wait){.what = "a condition", .address = condition, .deadline_us = deadline_us});
+    lock_acquire(mutex, false, "a mutex", NEVER);
+    lock_own_hold(mutex)->depth = depth;
+    return signalled ? 0 : ETIMEDOUT;
+}
+
+INTERPOSER int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
+    OUTSIDE_A_RUN_CALL(pthread_cond_wait, condition, mutex);
+    return wait_until(condition, mutex, NEVER);
+}
+
+INTERPOSER int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                                      const struct timespec *time) {
+    OUTSIDE_A_RUN_CALL(pthread_cond_clockwait, condition, mutex, clock, time);
+    return timespec_is_valid(time) ? wait_until(condition, mutex, deadline_at(clock, time)) : EINVAL;
+}
+
+INTERPOSER int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *time) {
+    OUTSIDE_A_RUN_CALL(pthread_cond_timedwait, condition, mutex, time);
+    bool is_monotonic = condition->__data.__wrefs & MONOTONIC_CONDITION;
+    return pthread_cond_clockwait(condition, mutex, is_monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME, time);
+}
+
+static int wake(const pthread_cond_t *condition, int most) {
+    wake_waiters(condition, most);
+    scheduling_point(POINT_SIGNAL);
+    return 0;
+}
+
+INTERPOSER int pthread_cond_signal(pthread_cond_t *condition) {
+    OUTSIDE_A_RUN_CALL(pthread_cond_signal, condition);
+    return wake(condition, 1);
+}
+
+INTERPOSER int pthread_cond_broadcast(pthread_cond_t *condition) {
+    OUTSIDE_A_RUN_CALL(pthread_cond_broadcast, condition);
+    return wake(condition, INT_MAX);
+}

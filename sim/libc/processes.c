@@ -1,0 +1,70 @@
+/* Who a simulated process is, and how it ends. */
+#include <assert.h>
+#include <pwd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "sim/libc/interpose.h"
+#include "sim/runtime/diagnosis.h"
+
+INTERPOSER pid_t getpid(void) {
+    OUTSIDE_A_RUN_CALL(getpid, );
+    return current_thread->process->pid;
+}
+
+INTERPOSER int gethostname(char *name, size_t size) {
+    OUTSIDE_A_RUN_CALL(gethostname, name, size);
+    int length = snprintf(name, size, "%s", current_thread->process->node->name);
+    return (size_t)length < size ? 0 : with_errno(-ENAMETOOLONG);
+}
+
+INTERPOSER int __gethostname_chk(char *name, size_t size, size_t room) {
+    if (size > room) __chk_fail();
+    return gethostname(name, size);
+}
+
+INTERPOSER int uname(struct utsname *system) {
+    OUTSIDE_A_RUN_CALL(uname, system);
+    *system = (struct utsname){.sysname = "Linux", .release = "6.1.0", .version = "zksim", .machine = "simulated"};
+    return gethostname(system->nodename, sizeof system->nodename);
+}
+
+/* The client logs its user, and looking one up would open a real socket to the name service. */
+static char user[] = "zksim", home[] = "/", nothing[] = "";
+
+INTERPOSER char *getlogin(void) {
+    OUTSIDE_A_RUN_CALL(getlogin, );
+    return user;
+}
+
+INTERPOSER int getpwuid_r(uid_t id, struct passwd *entry, char *strings, size_t size, struct passwd **result) {
+    OUTSIDE_A_RUN_CALL(getpwuid_r, id, entry, strings, size, result);
+    *entry = (struct passwd){user, nothing, id, id, nothing, home, nothing};
+    *result = entry;
+    return 0;
+}
+
+/* No exit handler or static destructor runs: the other simulated processes still use those globals. */
+#define INTERPOSE_EXIT(name) \
+    INTERPOSER void name(int status) { \
+        if (current_thread) process_exit(status); \
+        REAL(name)(status); \
+        abort(); \
+    }
+
+INTERPOSE_EXIT(exit)
+INTERPOSE_EXIT(_exit)
+INTERPOSE_EXIT(_Exit)
+INTERPOSE_EXIT(quick_exit)
+
+INTERPOSER void __assert_fail(const char *condition, const char *file, unsigned line, const char *function) {
+    if (current_thread) {
+        char message[sizeof runtime.run.outcome->message];
+        snprintf(message, sizeof message, "%s:%u: assert(%s) failed in %s", file, line, condition,
+                 thread_name(current_thread).text);
+        diagnosis_add_current_thread();
+        runtime_end(FAILED, condition, message);
+    }
+    REAL(__assert_fail)(condition, file, line, function);
+    abort();
+}

@@ -1,0 +1,110 @@
+/* Threads. A simulated pthread_t is a small number, so that no address can reach an ordering. */
+#include <pthread.h>
+#include <signal.h>
+
+#include "sim/libc/interpose.h"
+
+INTERPOSER int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*start)(void *), void *arg) {
+    OUTSIDE_A_RUN_CALL(pthread_create, id, attributes, start, arg);
+    int state = PTHREAD_CREATE_JOINABLE;
+    if (attributes) pthread_attr_getdetachstate(attributes, &state);
+    struct thread *thread = thread_create(current_thread->process, start, arg);
+    thread->detached = state == PTHREAD_CREATE_DETACHED;
+    *id = thread->id;
+    scheduling_point(POINT_SIGNAL);
+    return 0;
+}
+
+static int join(pthread_t id, void **result, int64_t deadline_us) {
+    struct thread *thread = thread_by_id(id);
+    if (thread == NULL) return ESRCH;
+    if (thread == current_thread) return EDEADLK;
+    if (thread->detached) return EINVAL;
+    scheduling_point(POINT_YIELD);
+    struct wait wait = {.what = "a thread to end", .address = thread, .deadline_us = deadline_us, .joins = thread};
+    if (!thread_has_ended(thread) && (deadline_us <= now_us() || !thread_block(wait))) return ETIMEDOUT;
+    if (result) *result = thread->result;
+    thread->detached = true;
+    thread->result = NULL;
+    return 0;
+}
+
+INTERPOSER int pthread_join(pthread_t id, void **result) {
+    OUTSIDE_A_RUN_CALL(pthread_join, id, result);
+    return join(id, result, NEVER);
+}
+
+INTERPOSER int pthread_tryjoin_np(pthread_t id, void **result) {
+    OUTSIDE_A_RUN_CALL(pthread_tryjoin_np, id, result);
+    int error = join(id, result, 0);
+    return error == ETIMEDOUT ? EBUSY : error;
+}
+
+INTERPOSER int pthread_timedjoin_np(pthread_t id, void **result, const struct timespec *time) {
+    OUTSIDE_A_RUN_CALL(pthread_timedjoin_np, id, result, time);
+    return join(id, result, time ? deadline_at(CLOCK_REALTIME, time) : NEVER);
+}
+
+INTERPOSER int pthread_clockjoin_np(pthread_t id, void **result, clockid_t clock, const struct timespec *time) {
+    OUTSIDE_A_RUN_CALL(pthread_clockjoin_np, id, result, clock, time);
+    return join(id, result, time ? deadline_at(clock, time) : NEVER);
+}
+
+INTERPOSER int pthread_detach(pthread_t id) {
+    OUTSIDE_A_RUN_CALL(pthread_detach, id);
+    struct thread *thread = thread_by_id(id);
+    if (thread == NULL || thread->detached) return thread ? EINVAL : ESRCH;
+    thread->detached = true;
+    return 0;
+}
+
+INTERPOSER pthread_t pthread_self(void) {
+    OUTSIDE_A_RUN_CALL(pthread_self, );
+    return current_thread->id;
+}
+
+INTERPOSER void pthread_exit(void *result) {
+    if (current_thread) thread_exit(result);
+    REAL(pthread_exit)(result);
+    abort();
+}
+
+INTERPOSER int sched_yield(void) {
+    OUTSIDE_A_RUN_CALL(sched_yield, );
+    scheduling_point(POINT_YIELD);
+    if (!current_thread->observer) thread_yield();
+    return 0;
+}
+
+/* C++ registers the destructor of each thread_local with this. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *module);
+INTERPOSER int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *module) {
+    OUTSIDE_A_RUN_CALL(__cxa_thread_atexit_impl, destructor, object, module);
+    thread_add_farewell(destructor, object);
+    return 0;
+}
+
+INTERPOSER int pthread_setname_np(pthread_t id, const char *name) {
+    OUTSIDE_A_RUN_CALL(pthread_setname_np, id, name);
+    return thread_by_id(id) ? 0 : ESRCH;
+}
+
+INTERPOSER int pthread_getname_np(pthread_t id, char *name, size_t size) {
+    OUTSIDE_A_RUN_CALL(pthread_getname_np, id, name, size);
+    if (thread_by_id(id) == NULL) return ESRCH;
+    snprintf(name, size, "%s", thread_name(thread_by_id(id)).text);
+    return 0;
+}
+
+/* No signal is ever sent to a simulated thread, and the real one must keep those that report a crash. */
+static int keep_signal_mask(sigset_t *earlier) { return earlier ? sigemptyset(earlier) : 0; }
+
+INTERPOSER int pthread_sigmask(int how, const sigset_t *set, sigset_t *earlier) {
+    OUTSIDE_A_RUN_CALL(pthread_sigmask, how, set, earlier);
+    return keep_signal_mask(earlier);
+}
+
+INTERPOSER int sigprocmask(int how, const sigset_t *set, sigset_t *earlier) {
+    OUTSIDE_A_RUN_CALL(sigprocmask, how, set, earlier);
+    return keep_signal_mask(earlier);
+}

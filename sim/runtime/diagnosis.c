@@ -1,0 +1,159 @@
+/* Says what the threads were doing when a run failed. Signal handlers use it, so it never allocates. */
+#include "sim/runtime/diagnosis.h"
+
+#include <execinfo.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "sim/runtime/locks.h"
+#include "sim/runtime/sanitizers.h"
+
+enum { MOST_FRAMES = 32, MOST_THREADS_SHOWN = 24, SIGNAL_STACK_SIZE = 256 * 1024, WATCHDOG_LOOKS = 10 };
+
+static struct thread *suspects[MOST_THREADS_SHOWN];
+static size_t suspect_count;
+
+PRINTF_LIKE(1, 2) static void add(const char *format, ...) {
+    char *details = runtime.run.outcome->details;
+    size_t used = strlen(details);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(details + used, sizeof runtime.run.outcome->details - used, format, arguments);
+    va_end(arguments);
+}
+
+/* Each address is a return address but the one at `exact`, which gets the same offset as they have. */
+__attribute__((noinline)) static void add_backtrace(int exact) {
+    if (!runtime.run.wants_backtraces) return;
+    struct thread *thread = current_thread;
+    current_thread = NULL; /* the unwinder takes locks */
+    void *frames[MOST_FRAMES];
+    for (int i = 0, count = backtrace(frames, MOST_FRAMES); i < count; i++)
+        add(FRAME_MARK "%p\n", (void *)((char *)frames[i] + (i == exact)));
+    current_thread = thread;
+}
+
+void diagnosis_add_backtrace(void) { add_backtrace(-1); }
+
+void diagnosis_add_current_thread(void) {
+    add("in thread %s\n", thread_name(current_thread).text);
+    diagnosis_add_backtrace();
+}
+
+/* The thread without which this one cannot go on. */
+static struct thread *blocker_of(const struct thread *thread) {
+    if (thread->state != THREAD_WAITING || thread->wait.address == NULL) return NULL;
+    if (thread->wait.joins) return thread->wait.joins;
+    const struct hold *hold = lock_holder(thread->wait.address);
+    return hold ? hold->thread : NULL;
+}
+
+static void describe(const struct thread *thread, char *text, size_t size) {
+    const struct thread *blocker = blocker_of(thread);
+    bool waits = thread->state == THREAD_WAITING || thread->state == THREAD_OBSERVING;
+    int length = snprintf(text, size, "%s %s%s", thread_name(thread).text, waits ? "waits for " : "is ready to run",
+                          waits ? thread->wait.what : "");
+    if (blocker && length > 0 && (size_t)length < size)
+        snprintf(text + length, size - (size_t)length, thread->wait.joins ? " (%s%s)" : " held by %s%s",
+                 thread_name(blocker).text, thread_has_ended(blocker) ? ", which has exited" : "");
+}
+
+static void suspect(struct thread *thread) {
+    if (suspect_count < MOST_THREADS_SHOWN) suspects[suspect_count] = thread;
+    suspect_count++;
+}
+
+void diagnosis_fail_with_all_threads(const char *check, const char *message) {
+    if (runtime.run.outcome->verdict != UNDECIDED) return;
+    for (size_t i = 0; i < runtime.thread_count; i++) {
+        struct thread *thread = runtime.threads[i];
+        bool is_idle_invariant = thread->state == THREAD_OBSERVING && thread->wait.what == NULL;
+        if (!thread_has_ended(thread) && !is_idle_invariant) suspect(thread);
+    }
+    runtime_decide(FAILED, check, message);
+}
+
+void diagnosis_check_for_cycle(struct thread *thread) {
+    const struct thread *next = blocker_of(thread);
+    for (size_t steps = 0; next && next != thread && steps < runtime.thread_count; steps++)
+        next = next->wait.deadline_us == NEVER ? blocker_of(next) : NULL;
+    if (next != thread) return;
+    char message[sizeof runtime.run.outcome->message] = "deadlock";
+    for (struct thread *member = thread; suspect_count == 0 || member != thread; member = blocker_of(member)) {
+        char text[256];
+        describe(member, text, sizeof text);
+        size_t used = strlen(message);
+        snprintf(message + used, sizeof message - used, "%s %s", suspect_count ? ";" : ":", text);
+        suspect(member);
+    }
+    runtime_decide(FAILED, "deadlock", message);
+}
+
+void diagnosis_finish(void) {
+    runtime.inspecting = true;
+    for (size_t i = 0; i < suspect_count && i < MOST_THREADS_SHOWN; i++) {
+        char text[256];
+        describe(suspects[i], text, sizeof text);
+        add("%s%s\n", text, suspects[i]->process->node->paused ? ", and is paused" : "");
+        if (suspects[i]->fiber && runtime.run.wants_backtraces) fiber_switch_to(suspects[i]->fiber);
+    }
+    if (suspect_count > MOST_THREADS_SHOWN) add("and %zu more threads\n", suspect_count - MOST_THREADS_SHOWN);
+    suspect_count = 0;
+}
+
+static bool is_stuck(void) {
+    static uint64_t last_heartbeat;
+    static int looks;
+    uint64_t heartbeat = runtime.world ? runtime.run.outcome->heartbeat : last_heartbeat + 1;
+    looks = heartbeat == last_heartbeat ? looks + 1 : 0;
+    last_heartbeat = heartbeat;
+    return looks >= WATCHDOG_LOOKS;
+}
+
+void diagnosis_start_watchdog(int64_t patience_us) {
+    struct timeval interval = {patience_us / WATCHDOG_LOOKS / SECOND_US, patience_us / WATCHDOG_LOOKS % SECOND_US};
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+    (void)context;
+    if (number == SIGALRM && !is_stuck()) return;
+    if (runtime.world == NULL || runtime.run.outcome->verdict != UNDECIDED) _exit(128 + number);
+    struct thread *thread = current_thread;
+    struct thread_name name = thread ? thread_name(thread) : (struct thread_name){"zksim itself"};
+    char message[256];
+    if (number == SIGALRM)
+        snprintf(message, sizeof message,
+                 "%s is stuck in real time: it spins, or blocks in a call that is not simulated", name.text);
+    else if (number == SIGSEGV && thread && fiber_overflowed_at(thread->fiber, info->si_addr))
+        snprintf(message, sizeof message, "stack overflow in %s: a thread has %d MB", name.text, STACK_SIZE >> 20);
+    else
+        snprintf(message, sizeof message, "%s crashed with SIG%s (%s)", name.text, sigabbrev_np(number),
+                 sigdescr_np(number));
+    runtime_decide(number == SIGALRM ? HUNG : FAILED, sigabbrev_np(number), message);
+    current_thread = NULL;
+    add("in thread %s\n", name.text);
+    add_backtrace(3); /* after add_backtrace, this handler and the kernel's trampoline */
+    fflush(stdout);
+    _exit(0);
+}
+
+/* ASan calls this before it prints a report. Its symbolizer needs real descriptors. */
+IF_LINKED void __asan_on_error(void);
+void __asan_on_error(void) {
+    if (current_thread == NULL) return;
+    char message[256];
+    snprintf(message, sizeof message, "AddressSanitizer: %s in %s; its report is above",
+             __asan_get_report_description(), thread_name(current_thread).text);
+    runtime_decide(FAILED, __asan_get_report_description(), message);
+    current_thread = NULL;
+}
+
+void diagnosis_catch_signals(void) {
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, SIGALRM};
+    static char stack[SIGNAL_STACK_SIZE];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    for (size_t i = 0; i < COUNT(signals); i++) sigaction(signals[i], &action, NULL);
+}

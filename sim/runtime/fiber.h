@@ -1,0 +1,30 @@
+/* Fibers: stacks of their own, with their own errno and thread-locals, that one real thread runs in turn. */
+#ifndef SIM_RUNTIME_FIBER_H
+#define SIM_RUNTIME_FIBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { STACK_SIZE = 8 * 1024 * 1024 };
+
+struct fiber;
+
+/* Work that is the same for every run, to be done once before forking. */
+void fibers_prepare(void);
+/* Around a run: the caller's own thread-locals are put aside, and back. */
+void fibers_begin(void);
+void fibers_end(void);
+
+/* `entry` must not return. NULL if the system has no room for another stack. */
+struct fiber *fiber_create(void (*entry)(void));
+/* Runs it until it yields. */
+void fiber_switch_to(struct fiber *fiber);
+/* Back to whoever switched to it. */
+void fiber_yield(struct fiber *fiber, bool for_good);
+void fiber_destroy(struct fiber *fiber);
+
+bool fiber_overflowed_at(const struct fiber *fiber, const void *address);
+/* Has the leak check take what the fiber's stack points to as still in use. */
+void fiber_show_to_leak_check(struct fiber *fiber);
+
+#endif

@@ -1,0 +1,31 @@
+/* Who holds which lock. The table goes by address and never touches the lock itself, so a lock that a
+ * killed process held is freed even if its memory is gone. */
+#ifndef SIM_RUNTIME_LOCKS_H
+#define SIM_RUNTIME_LOCKS_H
+
+#include "sim/runtime/runtime.h"
+
+struct hold {
+    const void *lock;
+    struct thread *thread;
+    bool shared;
+    unsigned depth;
+    struct hold *next, *next_of_thread;
+};
+
+/* Any hold on it, or NULL. */
+struct hold *lock_holder(const void *lock);
+/* The current thread's. */
+struct hold *lock_own_hold(const void *lock);
+
+/* Waits until the deadline, which may have passed. Neither call is a scheduling point of itself. */
+bool lock_acquire(const void *lock, bool shared, const char *what, int64_t deadline_us);
+void lock_release(struct hold *hold);
+/* Lets a thread have the lock that has lost it several times to one that never lets go for long. */
+void lock_release_fairly(struct hold *hold);
+
+void locks_release_thread(struct thread *thread);
+/* Also those that threads of it held when they exited. */
+void locks_release_all(const struct process *process);
+
+#endif

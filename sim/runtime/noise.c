@@ -1,0 +1,203 @@
+/* Chooses and makes the schedule's departures. */
+#include "sim/runtime/noise.h"
+
+#include "sim/world/anchor.h"
+
+enum {
+    LONGEST_STALL_US = 2000,
+    /* In any one window the threads of a process lose at most this much together, which guard.h allows for. */
+    LATENESS_WINDOW_US = 100 * 1000,
+    MOST_LATENESS_US = 20 * 1000,
+    /* Each time a run has made this many departures they become half as likely, so a long run's list stays short. */
+    DEPARTURES_PER_HALVING = 512,
+};
+
+/* A line of the plan that names a slot. */
+struct cue {
+    size_t line;
+    int seen;
+    bool has_applied;
+};
+
+/* What stays the same for the threads that have one name in turn. */
+struct slot {
+    bool taken;
+    int priority;
+    int32_t late_us[POINT_COUNT];
+    struct anchor anchors[POINT_COUNT];
+    struct cue *cues;
+    size_t cue_count, next_cue;
+};
+
+static struct {
+    struct random random;
+    enum strategy { PREEMPTIONS, PRIORITIES, STALLS, LATE_THREADS, STRATEGY_COUNT } strategy;
+    uint64_t odds, shortening_odds, departures;
+    int lowest_priority;
+} noise;
+
+void noise_begin(void) {
+    static const uint64_t odds[] = {6, 24, 96};
+    noise.random = random_stream(runtime.run.seed, "schedule", 0);
+    noise.strategy = (enum strategy)random_below(&noise.random, STRATEGY_COUNT);
+    noise.odds = RANDOM_PICK(&noise.random, odds) * (noise.strategy == PRIORITIES ? 8 : 1);
+    noise.shortening_odds = random_one_in(&noise.random, 4) ? 32 : 0;
+    noise.departures = 0;
+    noise.lowest_priority = -100;
+}
+
+static struct slot *slot_of(const struct thread *thread) { return &thread->process->slots[thread->slot]; }
+
+/* Past its bound a thread still lets all the others go first, but the clock hardly moves. */
+static void stall(struct thread *thread, int64_t us) {
+    struct process *process = thread->process;
+    if (now_us() - process->late_since_us >= LATENESS_WINDOW_US) {
+        process->late_since_us = now_us();
+        process->lateness_us = 0;
+    }
+    if (us < 1 || process->lateness_us >= MOST_LATENESS_US) us = 1;
+    process->lateness_us += us;
+    thread_sleep_until(now_us() + us, "the processor");
+}
+
+static void set_priority(struct thread *thread, int priority) {
+    slot_of(thread)->priority = thread->priority = priority;
+    runtime.has_priorities = true;
+}
+
+static void make(struct thread *thread, const struct fault *departure) {
+    switch (departure->verb) {
+    case VERB_PREEMPT: thread_yield(); break;
+    case VERB_STALL: stall(thread, departure->amount); break;
+    case VERB_DEMOTE: set_priority(thread, --noise.lowest_priority); break;
+    case VERB_SHORTEN: thread->shortens = true; break;
+    case VERB_PRIORITY: set_priority(thread, (int)departure->amount); break;
+    default:
+        slot_of(thread)->late_us[departure->point] =
+            (int32_t)(departure->amount < INT32_MAX ? departure->amount : INT32_MAX);
+    }
+}
+
+/* ---- Following a plan ---- */
+
+static bool is_lasting(const struct fault *departure) {
+    return departure->verb == VERB_LATE || departure->verb == VERB_PRIORITY;
+}
+
+static void collect_cues(struct thread *thread) {
+    const struct plan *plan = runtime.run.plan;
+    struct slot *slot = slot_of(thread);
+    struct thread_name name = thread_name(thread);
+    for (size_t i = 0; i < plan->count; i++) {
+        if (!fault_steers_threads(plan->faults[i]) || strcmp(plan->faults[i]->nodes, name.text) != 0) continue;
+        if ((slot->cue_count & (slot->cue_count + 1)) == 0)
+            slot->cues = reallocate(slot->cues, (2 * slot->cue_count + 1) * sizeof *slot->cues);
+        slot->cues[slot->cue_count++] = (struct cue){.line = i + 1};
+    }
+}
+
+/* With `point` POINT_COUNT, only what lasts. */
+static void follow_cues(struct thread *thread, enum point point) {
+    struct slot *slot = slot_of(thread);
+    const struct fault *due = NULL;
+    for (size_t i = slot->next_cue; i < slot->cue_count; i++) {
+        struct cue *cue = &slot->cues[i];
+        const struct fault *departure = runtime.run.plan->faults[cue->line - 1];
+        if (departure->at_us > now_us()) break;
+        if (!cue->has_applied &&
+            (is_lasting(departure) || (departure->point == point && ++cue->seen == departure->nth))) {
+            cue->has_applied = true;
+            world_note_departure(runtime.world, departure, cue->line);
+            if (departure->verb == VERB_PREEMPT || departure->verb == VERB_STALL)
+                due = departure;
+            else
+                make(thread, departure);
+        }
+        if (cue->has_applied && i == slot->next_cue) slot->next_cue++;
+    }
+    if (due) make(thread, due); /* last, since other threads will run and may move the slots */
+}
+
+/* ---- Choosing ---- */
+
+static void depart(struct thread *thread, struct fault departure) {
+    struct thread_name name = thread_name(thread);
+    departure.nodes = name.text;
+    if (!is_lasting(&departure)) {
+        const struct anchor *anchor = &slot_of(thread)->anchors[departure.point];
+        departure.at_us = anchor->at_us;
+        departure.nth = anchor->count;
+    }
+    world_note_departure(runtime.world, &departure, 0);
+    noise.departures++;
+    make(thread, &departure);
+}
+
+static int64_t any_stall_us(void) {
+    int64_t us = random_one_in(&noise.random, 2) ? random_between(&noise.random, 1, LONGEST_STALL_US)
+                                                 : random_at_any_scale(&noise.random, 1, LONGEST_STALL_US);
+    return us < 100 ? us : us - us % 100;
+}
+
+static void choose_temperament(struct thread *thread) {
+    static const enum point points[] = {POINT_WAKE, POINT_WAKE, POINT_LOCK, POINT_UNLOCK};
+    struct random *random = &noise.random;
+    if (noise.strategy == PRIORITIES)
+        depart(thread, (struct fault){.verb = VERB_PRIORITY, .amount = random_between(random, -9, 9)});
+    if (noise.strategy == LATE_THREADS && random_one_in(random, 3)) {
+        enum point point = RANDOM_PICK(random, points);
+        depart(thread, (struct fault){.verb = VERB_LATE, .point = point, .amount = any_stall_us()});
+    }
+}
+
+static bool happens(uint64_t odds) {
+    uint64_t halvings = noise.departures / DEPARTURES_PER_HALVING;
+    return odds > 0 && random_one_in(&noise.random, odds << (halvings < 32 ? halvings : 32));
+}
+
+/* Under every strategy, processes start in any order and a holder lingers before it releases. */
+static void choose_at(struct thread *thread, enum point point) {
+    anchor_count(&slot_of(thread)->anchors[point], now_us());
+    bool always_matters = point == POINT_RELEASE || (point == POINT_START && thread->slot == 0);
+    struct fault departure = {.point = point};
+    if (always_matters ? happens(2)
+                       : noise.strategy == STALLS && happens(point == POINT_WAKE ? noise.odds / 3 : noise.odds))
+        departure = (struct fault){.verb = VERB_STALL, .point = point, .amount = any_stall_us()};
+    else if (noise.strategy <= PRIORITIES && runtime.ready && happens(noise.odds))
+        departure.verb = noise.strategy == PRIORITIES ? VERB_DEMOTE : VERB_PREEMPT;
+    else if (point == POINT_IO && happens(noise.shortening_odds))
+        departure.verb = VERB_SHORTEN;
+    if (departure.verb) depart(thread, departure);
+}
+
+void noise_at(struct thread *thread, enum point point) {
+    thread->shortens = false;
+    (runtime.run.plan ? follow_cues : choose_at)(thread, point);
+    int32_t late_us = slot_of(thread)->late_us[point];
+    if (late_us > 0) stall(thread, late_us);
+}
+
+void noise_add_thread(struct thread *thread) {
+    struct process *process = thread->process;
+    while (thread->slot < process->slot_count && slot_of(thread)->taken) thread->slot++;
+    if (thread->slot == process->slot_count) {
+        if (process->slot_count % 4 == 0)
+            process->slots = reallocate(process->slots, (process->slot_count + 4) * sizeof *process->slots);
+        process->slots[process->slot_count++] = (struct slot){0};
+        if (runtime.run.plan) {
+            collect_cues(thread);
+            follow_cues(thread, POINT_COUNT);
+        } else {
+            choose_temperament(thread);
+        }
+    }
+    slot_of(thread)->taken = true;
+    thread->priority = slot_of(thread)->priority;
+}
+
+void noise_remove_thread(const struct thread *thread) { slot_of(thread)->taken = false; }
+
+void noise_free(struct process *process) {
+    for (size_t i = 0; i < process->slot_count; i++) free(process->slots[i].cues);
+    free(process->slots);
+}

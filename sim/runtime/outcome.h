@@ -1,0 +1,24 @@
+/* How a run went. It holds no pointer, so that it can lie in memory that outlives the run's process. */
+#ifndef SIM_RUNTIME_OUTCOME_H
+#define SIM_RUNTIME_OUTCOME_H
+
+#include "sim/world/world.h"
+
+enum verdict { UNDECIDED, PASSED, SKIPPED, FAILED, HUNG };
+
+/* In `details`, this and an address in hexadecimal make a line that stands for a frame of a backtrace. */
+#define FRAME_MARK "\1"
+
+struct outcome {
+    char details[32 * 1024]; /* what the threads were doing; first, so that a passing run touches none of it */
+    enum verdict verdict;
+    uint64_t heartbeat; /* moves while threads take turns */
+    uint64_t digest;
+    int64_t time_us;
+    struct fault_counts counts;
+    uintptr_t caller; /* the user's code that a failed check returns to, if the message does not say where it is */
+    char check[256];  /* the same for two failures of one check, whatever their particulars */
+    char message[1024];
+};
+
+#endif

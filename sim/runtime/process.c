@@ -1,0 +1,134 @@
+/* The lives of simulated processes and of their threads. */
+#include "sim/runtime/descriptors.h"
+#include "sim/runtime/locks.h"
+#include "sim/runtime/noise.h"
+#include "sim/runtime/observers.h"
+
+enum { FIRST_PID = 1000 };
+
+struct farewell {
+    void (*run)(void *arg);
+    void *arg;
+    struct farewell *next;
+};
+
+struct thread_name thread_name(const struct thread *thread) {
+    struct thread_name name;
+    snprintf(name.text, sizeof name.text, "%s/%zu", thread->process->node->name, thread->slot);
+    return name;
+}
+
+struct thread *thread_by_id(uint64_t id) {
+    return id - 1 < runtime.thread_count ? runtime.threads[id - 1] : NULL;
+}
+
+struct thread *thread_create(struct process *process, void *(*start)(void *arg), void *arg) {
+    if (runtime.thread_count == runtime.thread_capacity) {
+        runtime.thread_capacity = 2 * runtime.thread_capacity + 16;
+        runtime.threads = reallocate(runtime.threads, runtime.thread_capacity * sizeof *runtime.threads);
+    }
+    struct thread *thread = runtime.threads[runtime.thread_count++] = NEW(struct thread);
+    *thread =
+        (struct thread){.id = runtime.thread_count, .process = process, .start = start, .arg = arg, .polled_at_us = -1};
+    DL_APPEND2(process->threads, thread, prev_of_process, next_of_process);
+    noise_add_thread(thread);
+    scheduler_make_ready(thread);
+    return thread;
+}
+
+void thread_main(void) {
+    struct thread *thread = current_thread = runtime.resumed;
+    thread->state = THREAD_RUNNING;
+    if (thread->id > 1) scheduling_point(POINT_START); /* the scenario starts at time 0, exactly */
+    thread_exit(thread->start(thread->arg));
+}
+
+static void retire(struct thread *thread, bool killed) {
+    scheduler_withdraw(thread);
+    thread->state = killed ? THREAD_KILLED : THREAD_FINISHED;
+    DL_DELETE2(thread->process->threads, thread, prev_of_process, next_of_process);
+    noise_remove_thread(thread);
+    observer_end(thread);
+    wake_waiters(thread, INT_MAX);
+}
+
+void thread_add_farewell(void (*run)(void *arg), void *arg) {
+    struct farewell *farewell = NEW(struct farewell);
+    *farewell = (struct farewell){run, arg, current_thread->farewells};
+    current_thread->farewells = farewell;
+}
+
+void thread_exit(void *result) {
+    struct thread *thread = current_thread;
+    while (thread->farewells) {
+        struct farewell farewell = *thread->farewells;
+        free(thread->farewells);
+        thread->farewells = farewell.next;
+        farewell.run(farewell.arg);
+    }
+    const struct process *process = thread->process;
+    if (process->main && process->threads == thread && thread->next_of_process == NULL) process_exit(0);
+    thread->result = result;
+    retire(thread, false);
+    for (;;) scheduler_suspend(thread);
+}
+
+void process_attach(struct node *node, void (*main)(void *arg), void *arg) {
+    struct process *process = node->process = NEW(struct process);
+    *process = (struct process){.node = node, .main = main, .arg = arg};
+}
+
+static void *run_main(void *arg) {
+    const struct process *process = arg;
+    process->main(process->arg);
+    process_exit(0);
+}
+
+void process_start(struct node *node) {
+    struct process *process = node->process;
+    process->pid = FIRST_PID + ++runtime.last_pid;
+    struct random seeds = random_stream(runtime.run.seed, node->name, node->life);
+    struct random *streams[] = {&process->choices, &process->entropy, &process->rand, &process->rand48};
+    for (size_t i = 0; i < COUNT(streams); i++) streams[i]->state = random_next(&seeds);
+    if (process->main) thread_create(process, run_main, process);
+}
+
+/* Its threads are never unwound. Their stacks stay until the run ends, since others may point into them. */
+void process_kill(struct node *node) {
+    struct process *process = node->process;
+    while (process->threads) retire(process->threads, true);
+    locks_release_all(process);
+    descriptors_close_all(process);
+    wake_waiters(node, INT_MAX);
+}
+
+void process_exit(int status) {
+    struct thread *thread = current_thread;
+    struct node *node = thread->process->node;
+    if (runtime.run.before_exit) runtime.run.before_exit();
+    if (strcmp(node->name, SCENARIO_PROCESS) == 0)
+        runtime_fail("%s called exit(%d); the scenario must return", thread_name(thread).text, status);
+    char how[32];
+    snprintf(how, sizeof how, status ? "exits with status %d" : "exits", status);
+    node_ended(node, how);
+    process_kill(node);
+    world_tell_conditions(runtime.world);
+    for (;;) scheduler_suspend(thread);
+}
+
+void processes_free(void) {
+    for (size_t i = 0; i < runtime.thread_count; i++) {
+        struct thread *thread = runtime.threads[i];
+        if (thread->fiber) fiber_destroy(thread->fiber);
+        struct farewell *farewell, *next;
+        LL_FOREACH_SAFE(thread->farewells, farewell, next) free(farewell);
+        free(thread->subscriptions);
+        free(thread->specifics);
+        free(thread);
+    }
+    free(runtime.threads);
+    FOR_EACH_NODE(node, runtime.world) {
+        if (node->process) noise_free(node->process);
+        free(node->process);
+    }
+}

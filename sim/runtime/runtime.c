@@ -1,0 +1,104 @@
+/* A run, from its start to its verdict. */
+#include "sim/runtime/runtime.h"
+
+#include <sys/single_threaded.h>
+
+#include "sim/runtime/descriptors.h"
+#include "sim/runtime/diagnosis.h"
+#include "sim/runtime/noise.h"
+#include "sim/runtime/sanitizers.h"
+#include "sim/world/triggers.h"
+
+enum { LATENCY_US = 250, DAY_MS = 24 * 3600 * 1000 };
+#define FIRST_WALL_CLOCK_MS INT64_C(1704067200000) /* 2024-01-01, UTC */
+
+struct runtime runtime;
+__thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+
+static void run_scenario(void *unused) {
+    (void)unused;
+    runtime.run.scenario();
+    if (!triggers_all_matched(runtime.world)) runtime_end(FAILED, "trigger", runtime.world->error.data);
+    runtime_end(PASSED, "", "");
+}
+
+static void check_for_leaks(void) {
+    if (__lsan_do_recoverable_leak_check == NULL || runtime.run.outcome->verdict != PASSED) return;
+    for (size_t i = 0; i < runtime.thread_count; i++)
+        if (runtime.threads[i]->fiber) fiber_show_to_leak_check(runtime.threads[i]->fiber);
+    if (__lsan_do_recoverable_leak_check() == 0) return;
+    runtime.run.outcome->verdict = UNDECIDED;
+    runtime_decide(FAILED, "leak", "memory was leaked; LeakSanitizer's report is above");
+}
+
+void runtime_run(const struct run *run) {
+    struct random calendar = random_stream(run->seed, "calendar", 0);
+    struct world_driver driver = {
+        .start = process_start,
+        .kill = process_kill,
+        .set_paused = scheduler_set_paused,
+        .echo = run->echo,
+        .latency_us = LATENCY_US,
+        .wall_clock_ms = FIRST_WALL_CLOCK_MS + random_between(&calendar, 0, DAY_MS),
+    };
+    runtime = (struct runtime){.run = *run, .world = world_new(run->seed, &driver, run->trace, run->plan)};
+    __libc_single_threaded = 0; /* or libstdc++ would take a contended initialiser for a recursive one */
+    noise_begin();
+    struct node *test = world_add_process(runtime.world, SCENARIO_PROCESS);
+    process_attach(test, run_scenario, NULL);
+    node_start(test);
+
+    fibers_begin();
+    scheduler_run();
+    diagnosis_finish();
+    fibers_end();
+    check_for_leaks();
+}
+
+void runtime_clean_up(void) {
+    runtime.world->trace = NULL;
+    FOR_EACH_NODE(node, runtime.world)
+        if (node->process) process_kill(node);
+    descriptors_free();
+    processes_free();
+    world_free(runtime.world);
+    runtime = (struct runtime){0};
+}
+
+void runtime_decide(enum verdict verdict, const char *check, const char *message) {
+    struct outcome *outcome = runtime.run.outcome;
+    if (outcome->verdict != UNDECIDED) return;
+    outcome->time_us = now_us();
+    outcome->counts = runtime.world->counts;
+    outcome->digest = hash_number(runtime.run.trace->digest, runtime.schedule_digest);
+    outcome->verdict = verdict;
+    if (verdict == PASSED) return;
+    snprintf(outcome->check, sizeof outcome->check, "%s", check);
+    snprintf(outcome->message, sizeof outcome->message, "%s", message);
+    /* Straight into the trace: after a crash the heap cannot be trusted. */
+    struct event failure = {.kind = EVENT_FAILURE, .time_us = now_us(), .text = outcome->message};
+    if (current_thread) failure.node = current_thread->process->node->name;
+    if (verdict != SKIPPED && trace_append(runtime.run.trace, &failure) && runtime.run.echo) runtime.run.echo(&failure);
+}
+
+void runtime_end(enum verdict verdict, const char *check, const char *message) {
+    runtime_decide(verdict, check, message);
+    for (;;) scheduler_suspend(current_thread);
+}
+
+void runtime_fail(const char *format, ...) {
+    char message[sizeof runtime.run.outcome->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    diagnosis_add_current_thread();
+    runtime_end(FAILED, format, message);
+}
+
+void runtime_fail_with_world_error(const char *call) {
+    char message[sizeof runtime.run.outcome->message];
+    snprintf(message, sizeof message, "%s: %s", call, runtime.world->error.data);
+    diagnosis_add_current_thread();
+    runtime_end(FAILED, call, message);
+}

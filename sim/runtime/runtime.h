@@ -1,0 +1,181 @@
+/* The simulated processes and threads of the one run that is under way, and their scheduler.
+ *
+ * One thread runs at a time, until it waits or a departure (see noise.h) takes its turn away. The clock
+ * moves only when no thread is ready. */
+#ifndef SIM_RUNTIME_RUNTIME_H
+#define SIM_RUNTIME_RUNTIME_H
+
+#include <limits.h>
+
+#include "sim/runtime/fiber.h"
+#include "sim/runtime/outcome.h"
+
+struct process {
+    struct node *node;
+    void (*main)(void *arg);
+    void *arg;
+    int pid;
+    struct thread *threads; /* that are alive */
+    struct random choices;  /* zksim_random */
+    struct random entropy;  /* /dev/urandom and its kin */
+    struct random rand, rand48;
+
+    /* These outlast a restart. */
+    struct slot *slots;
+    size_t slot_count;
+    int64_t late_since_us, lateness_us;
+};
+
+struct wait {
+    const char *what;    /* for reports: "waits for ..." */
+    const void *address; /* by which it is woken */
+    int64_t deadline_us;
+    struct thread *joins;
+    bool on_network; /* something other than a thread may end it */
+};
+
+struct specific {
+    void *value;
+    unsigned generation;
+};
+
+struct thread {
+    uint64_t id; /* its pthread_t, from 1 */
+    struct process *process;
+    size_t slot; /* the lowest number that was free in its process, which makes its name: "a/2" */
+    enum { THREAD_READY, THREAD_RUNNING, THREAD_WAITING, THREAD_OBSERVING, THREAD_FINISHED, THREAD_KILLED } state;
+    struct fiber *fiber;
+    void *(*start)(void *arg);
+    void *arg, *result;
+    bool detached;
+
+    struct wait wait;
+    struct timer timer;
+    bool timed_out;
+    struct hold *holds;
+    int lost_races; /* for the lock that it wants */
+    struct subscription *subscriptions;
+    size_t subscription_capacity;
+
+    int priority;
+    bool shortens; /* its next read or write */
+    int64_t busy_at_us, polled_at_us;
+    int busy_points, clock_reads;
+
+    struct observer *observer;
+    struct specific *specifics; /* by pthread key */
+    size_t specific_count;
+    struct farewell *farewells;
+
+    struct thread *prev, *next; /* among the ready, or those that wait on one address */
+    struct thread *prev_of_process, *next_of_process;
+};
+
+struct run {
+    uint64_t seed;
+    void (*scenario)(void);
+    int64_t time_limit_us;
+    const struct plan *plan;
+    struct trace *trace;
+    struct outcome *outcome;
+    void (*echo)(const struct event *event);
+    /* May fail the run. */
+    void (*before_exit)(void);
+    bool wants_backtraces;
+};
+
+struct runtime {
+    struct run run;
+    struct world *world;
+    struct thread **threads; /* by id - 1 */
+    size_t thread_count, thread_capacity;
+    struct thread *ready, *resumed;
+    bool has_priorities;
+    size_t hopeful_waits; /* that a timer or the network could end */
+    uint64_t turns, schedule_digest;
+    struct observer *observers;
+    bool inspecting; /* the run is over, and threads are resumed only to say where they stand */
+    int last_pid;
+};
+
+extern struct runtime runtime;
+/* NULL outside a run, in the scheduler, and on any real thread: then libc's calls pass straight through. */
+extern __thread struct thread *current_thread __attribute__((tls_model("initial-exec")));
+
+static inline int64_t now_us(void) { return runtime.world->now_us; }
+
+/* Saturates, so that the longest timeouts mean "never". */
+static inline int64_t deadline_in(int64_t amount, int64_t unit_us) {
+    return amount > LONGEST_US / unit_us ? NEVER : now_us() + (amount < 0 ? 0 : amount * unit_us);
+}
+
+/* ---- runtime.c ---- */
+
+/* Runs the scenario to its verdict, which goes to `run->outcome`. */
+void runtime_run(const struct run *run);
+/* Frees what the run left, so that this process can do another. */
+void runtime_clean_up(void);
+/* The first verdict stands. `check` is for outcome.check. */
+void runtime_decide(enum verdict verdict, const char *check, const char *message);
+/* Only on a simulated thread. The format serves as the check. */
+_Noreturn void runtime_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+_Noreturn void runtime_fail_with_world_error(const char *call);
+static inline void runtime_require(bool succeeded, const char *call) {
+    if (!succeeded) runtime_fail_with_world_error(call);
+}
+_Noreturn void runtime_end(enum verdict verdict, const char *check, const char *message);
+
+/* ---- scheduler.c ---- */
+
+void scheduler_run(void);
+void scheduler_resume(struct thread *thread);
+/* Hands the turn back to the scheduler; the caller has set the thread's state. */
+void scheduler_suspend(struct thread *thread);
+void scheduler_make_ready(struct thread *thread);
+/* Takes it out of whichever queue it is in. */
+void scheduler_withdraw(struct thread *thread);
+void scheduler_set_paused(struct node *process);
+
+/* Where the current thread can lose its turn. */
+void scheduling_point(enum point point);
+/* To the back of the threads that are ready. */
+void thread_yield(void);
+/* Waiting for the clock by reading it again and again must cost time too. */
+void thread_reads_clock(void);
+
+/* False if the deadline came first. */
+bool thread_wait(struct wait wait);
+/* The same, as libc does it: the thread may wake late. */
+bool thread_block(struct wait wait);
+void thread_sleep_until(int64_t deadline_us, const char *what);
+void thread_wake(struct thread *thread);
+/* The longest waiting first. Returns how many woke. */
+int wake_waiters(const void *address, int most);
+/* The one that has waited longest, or NULL. */
+struct thread *first_waiter(const void *address);
+
+/* ---- process.c ---- */
+
+void process_attach(struct node *node, void (*main)(void *arg), void *arg);
+void process_start(struct node *node);
+void process_kill(struct node *node);
+_Noreturn void process_exit(int status);
+void processes_free(void);
+
+struct thread *thread_create(struct process *process, void *(*start)(void *arg), void *arg);
+/* NULL for an id that no thread has had. */
+struct thread *thread_by_id(uint64_t id);
+_Noreturn void thread_exit(void *result);
+/* Runs when the current thread exits, last first. */
+void thread_add_farewell(void (*run)(void *arg), void *arg);
+/* Its fiber's entry. */
+void thread_main(void);
+
+struct thread_name {
+    char text[MAX_NAME_LENGTH + 24];
+};
+struct thread_name thread_name(const struct thread *thread);
+
+static inline bool thread_has_ended(const struct thread *thread) { return thread->state >= THREAD_FINISHED; }
+
+#endif

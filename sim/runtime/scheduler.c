@@ -1,0 +1,185 @@
+/* Decides which thread runs next, and when the clock moves. */
+#include "sim/runtime/diagnosis.h"
+#include "sim/runtime/noise.h"
+#include "sim/runtime/observers.h"
+
+/* A thread that passes this many scheduling points at one instant has used a millisecond. */
+enum { POINTS_PER_MILLISECOND = 1000, WAIT_BUCKETS = 251 };
+
+/* An address picks the bucket, but never the order among those that wait on it. */
+static struct thread *waiters[WAIT_BUCKETS];
+
+static struct thread **bucket_of(const void *address) { return &waiters[(uintptr_t)address / 4 % WAIT_BUCKETS]; }
+
+static bool is_paused(const struct thread *thread) { return thread->process->node->paused; }
+
+static bool is_hopeful(const struct wait *wait) { return wait->deadline_us != NEVER || wait->on_network; }
+
+void scheduler_make_ready(struct thread *thread) {
+    thread->state = THREAD_READY;
+    if (!is_paused(thread)) DL_APPEND(runtime.ready, thread);
+}
+
+void scheduler_withdraw(struct thread *thread) {
+    if (thread->state == THREAD_READY && thread->prev) DL_DELETE(runtime.ready, thread);
+    if (thread->state == THREAD_WAITING) {
+        if (thread->wait.address) DL_DELETE(*bucket_of(thread->wait.address), thread);
+        timers_cancel(&runtime.world->timers, &thread->timer);
+        runtime.hopeful_waits -= is_hopeful(&thread->wait);
+    }
+    thread->prev = thread->next = NULL;
+}
+
+void scheduler_set_paused(struct node *node) {
+    const struct process *process = node->process;
+    struct thread *thread;
+    DL_FOREACH2(process->threads, thread, next_of_process) {
+        if (thread->state != THREAD_READY) continue;
+        scheduler_withdraw(thread);
+        scheduler_make_ready(thread);
+    }
+}
+
+/* The first of those with the highest priority. */
+static struct thread *next_ready(void) {
+    struct thread *best = runtime.ready;
+    for (struct thread *thread = best; runtime.has_priorities && thread; thread = thread->next)
+        if (thread->priority > best->priority) best = thread;
+    return best;
+}
+
+void scheduler_resume(struct thread *thread) {
+    if (thread->fiber == NULL) thread->fiber = fiber_create(thread_main);
+    if (thread->fiber == NULL) {
+        runtime_decide(FAILED, "threads", "too many threads: the system maps no more stacks; raise vm.max_map_count");
+        return;
+    }
+    runtime.run.outcome->heartbeat++;
+    runtime.resumed = thread;
+    fiber_switch_to(thread->fiber);
+    if (thread->state != THREAD_FINISHED) return;
+    fiber_destroy(thread->fiber);
+    thread->fiber = NULL;
+}
+
+void scheduler_suspend(struct thread *thread) {
+    current_thread = NULL;
+    fiber_yield(thread->fiber, thread->state == THREAD_FINISHED);
+    while (runtime.inspecting) {
+        diagnosis_add_backtrace();
+        fiber_yield(thread->fiber, false);
+    }
+    current_thread = thread;
+    thread->state = THREAD_RUNNING;
+    thread->clock_reads = 0;
+}
+
+static void advance_clock(void) {
+    int64_t next_us = timers_next_us(&runtime.world->timers);
+    if (runtime.hopeful_waits == 0) {
+        diagnosis_fail_with_all_threads("deadlock", "deadlock: every thread waits for another, without a timeout");
+    } else if (next_us > runtime.run.time_limit_us) {
+        char message[128];
+        snprintf(message, sizeof message, "the run has not ended after its time limit of %s; time_limit_ms raises it",
+                 duration_text(runtime.run.time_limit_us).text);
+        runtime.world->now_us = runtime.run.time_limit_us;
+        diagnosis_fail_with_all_threads("time limit", message);
+    } else {
+        world_advance(runtime.world, next_us);
+    }
+}
+
+void scheduler_run(void) {
+    while (runtime.run.outcome->verdict == UNDECIDED) {
+        struct thread *thread = next_ready();
+        if (runtime.run.trace->overflowed) {
+            runtime_decide(FAILED, "trace", "the trace has outgrown its limit; ZKSIM_TRACE_LIMIT raises it");
+        } else if (timers_next_us(&runtime.world->timers) <= now_us()) {
+            world_advance(runtime.world, now_us());
+        } else if (thread) {
+            scheduler_withdraw(thread);
+            runtime.turns++;
+            runtime.schedule_digest = hash_number(runtime.schedule_digest, thread->id);
+            scheduler_resume(thread);
+        } else if (!observers_resume_one()) {
+            advance_clock();
+        }
+    }
+}
+
+void thread_yield(void) {
+    scheduler_make_ready(current_thread);
+    scheduler_suspend(current_thread);
+}
+
+static void spend_a_millisecond(void) { thread_sleep_until(now_us() + MILLISECOND_US, "the processor"); }
+
+void scheduling_point(enum point point) {
+    struct thread *thread = current_thread;
+    if (thread->observer) return;
+    if (thread->busy_at_us != now_us()) thread->busy_points = 0;
+    thread->busy_at_us = now_us();
+    noise_at(thread, point);
+    if (++thread->busy_points >= POINTS_PER_MILLISECOND)
+        spend_a_millisecond();
+    else if (runtime.has_priorities && runtime.ready && next_ready()->priority > thread->priority)
+        thread_yield();
+}
+
+void thread_reads_clock(void) {
+    if (!current_thread->observer && ++current_thread->clock_reads >= POINTS_PER_MILLISECOND) spend_a_millisecond();
+}
+
+void thread_wake(struct thread *thread) {
+    if (thread->state != THREAD_WAITING) return;
+    scheduler_withdraw(thread);
+    scheduler_make_ready(thread);
+}
+
+static void time_out(void *owner) {
+    struct thread *thread = owner;
+    thread->timed_out = true;
+    thread_wake(thread);
+}
+
+bool thread_wait(struct wait wait) {
+    struct thread *thread = current_thread;
+    if (thread->observer) observer_must_wait(wait.what);
+    thread->state = THREAD_WAITING;
+    thread->wait = wait;
+    thread->timed_out = false;
+    thread->timer = (struct timer){.fire = time_out, .owner = thread};
+    if (wait.address) DL_APPEND(*bucket_of(wait.address), thread);
+    if (wait.deadline_us != NEVER) world_set_timer(runtime.world, &thread->timer, wait.deadline_us);
+    runtime.hopeful_waits += is_hopeful(&wait);
+    if (wait.deadline_us == NEVER) diagnosis_check_for_cycle(thread);
+    scheduler_suspend(thread);
+    return !thread->timed_out;
+}
+
+bool thread_block(struct wait wait) {
+    bool woken = thread_wait(wait);
+    scheduling_point(POINT_WAKE);
+    return woken;
+}
+
+void thread_sleep_until(int64_t deadline_us, const char *what) {
+    thread_wait((struct wait){.what = what, .deadline_us = deadline_us});
+}
+
+struct thread *first_waiter(const void *address) {
+    struct thread *thread = *bucket_of(address);
+    while (thread && thread->wait.address != address) thread = thread->next;
+    return thread;
+}
+
+int wake_waiters(const void *address, int most) {
+    int woken = 0;
+    for (struct thread *thread = *bucket_of(address), *next; thread && woken < most; thread = next) {
+        next = thread->next;
+        if (thread->wait.address != address) continue;
+        thread_wake(thread);
+        woken++;
+    }
+    return woken;
+}
