@@ -1,0 +1,192 @@
+/* The client's states, its retries and its closing. */
+#include "stage.h"
+
+static zkrec_client *client;
+static char heard[256];
+
+static void record(void *unused, zkrec_state state) {
+    (void)unused;
+    static const char *const NAMES[] = {"", "connected ", "suspended ", "reconnected ", "lost ", "read-only "};
+    strncat(heard, NAMES[state], sizeof heard - strlen(heard) - 1);
+}
+
+#define hears(states, within_ms) zksim_eventually(strcmp(heard, states " ") == 0, within_ms)
+
+static void start_listening_client(int servers, zkrec_client_options options) {
+    start_ensemble(servers);
+    client = spawn_client("a", options);
+    must(zkrec_client_add_listener(client, record, NULL));
+    hears("connected", SOON_MS);
+}
+
+static int64_t session_of_client(void) {
+    zkrec_stat stat;
+    must(zkrec_create(client, "/mark", NULL, 0, &(zkrec_create_options){.mode = ZKREC_EPHEMERAL}, NULL));
+    must(zkrec_exists(client, "/mark", &stat));
+    must(zkrec_delete(client, "/mark", 0));
+    return stat.owner;
+}
+
+static void nothing_is_heard_before_the_first_connection(void) {
+    start_ensemble(1);
+    zksim_kill("zk1");
+    client = start_client((zkrec_client_options){.retry.kind = ZKREC_RETRY_NEVER});
+    must(zkrec_client_add_listener(client, record, NULL));
+    expect(zkrec_client_await(client, RECOVERY_MS), ZKREC_TIMEOUT);
+    expect(zkrec_exists(client, "/", NULL), ZKREC_CONNECTION_LOSS);
+    assert_string_equal(heard, "");
+    zksim_restart("zk1");
+    hears("connected", RECOVERY_MS);
+}
+
+static void short_outage_keeps_the_session(void) {
+    start_listening_client(3, (zkrec_client_options){0});
+    int64_t session = session_of_client();
+    zksim_refuse("a");
+    hears("connected suspended", SOON_MS);
+    zksim_heal();
+    hears("connected suspended reconnected", SOON_MS);
+    zksim_sleep(RECOVERY_MS);
+    assert_int_equal(session_of_client(), session);
+}
+
+static void expired_session_is_replaced(void) {
+    start_listening_client(3, (zkrec_client_options){0});
+    int64_t session = session_of_client();
+    zksim_expire("a");
+    hears("connected suspended lost reconnected", SOON_MS);
+    assert_int_not_equal(session_of_client(), session);
+}
+
+static void client_that_is_cut_off_declares_the_loss_itself(void) {
+    start_listening_client(3, (zkrec_client_options){0});
+    zksim_isolate("a");
+    hears("connected suspended", SESSION_MS);
+    int64_t suspended_ms = zksim_now();
+    hears("connected suspended lost", 2 * SESSION_MS);
+    assert_in_range(zksim_now() - suspended_ms, SESSION_MS - TICK_MS, SESSION_MS + TICK_MS);
+    zksim_heal();
+    hears("connected suspended lost reconnected", RECOVERY_MS);
+}
+
+static void dawdle(void *unused, zkrec_state state) {
+    (void)unused;
+    if (state == ZKREC_STATE_CONNECTED) zksim_sleep(RECOVERY_MS);
+}
+
+static void listener_that_falls_behind_still_hears_of_the_loss(void) {
+    start_listening_client(3, (zkrec_client_options){0});
+    must(zkrec_client_add_listener(client, dawdle, NULL));
+    zksim_sleep(SOON_MS);
+    zksim_expire("a");
+    zksim_sleep(SOON_MS);
+    zksim_disconnect("a");
+    hears("connected suspended lost reconnected", RECOVERY_MS);
+}
+
+static void start_plain_client(void *unused) {
+    (void)unused;
+    client = start_client((zkrec_client_options){0});
+}
+
+/* After its first round libzookeeper alone would try only two of the four, for ever. */
+static void any_one_of_four_servers_is_found(void) {
+    static const char *const ALL_BUT_ONE[] = {"zk2,zk3,zk4", "zk1,zk3,zk4", "zk1,zk2,zk4", "zk1,zk2,zk3"};
+    start_ensemble(4);
+    zksim_spawn("a", NULL, NULL);
+    zksim_isolate("a");
+    zksim_call("a", start_plain_client, NULL);
+    zksim_sleep(RECOVERY_MS);
+    zksim_heal();
+    zksim_partition("a", ALL_BUT_ONE[zksim_random(4)]);
+    must(zkrec_client_await(client, RECOVERY_MS));
+}
+
+static void read_outlasts_a_lost_session(void) {
+    start_listening_client(3, (zkrec_client_options){0});
+    zksim_on(&(zksim_trigger){.op = "exists", .action = ZKSIM_LOSE_REPLY, .outage_ms = 2 * SESSION_MS});
+    must(zkrec_exists(client, "/", NULL));
+    hears("connected suspended lost reconnected", SOON_MS);
+}
+
+static void call_gives_up_when_its_policy_does(void) {
+    zkrec_retry twice = {.kind = ZKREC_RETRY_N_TIMES, .max_retries = 2, .sleep_ms = 500};
+    start_listening_client(1, (zkrec_client_options){.connection_timeout_ms = 1000, .retry = twice});
+    zksim_refuse("a");
+    hears("connected suspended", SOON_MS);
+    int64_t began_ms = zksim_now();
+    expect(zkrec_set(client, "/", "x", 1, ZKREC_ANY_VERSION, NULL), ZKREC_CONNECTION_LOSS);
+    assert_in_range(zksim_now() - began_ms, 3 * 1000 + 2 * 500, 3 * 1000 + 3 * 500);
+}
+
+static void close_later(void *unused) {
+    (void)unused;
+    zksim_sleep(SOON_MS + (int64_t)zksim_random(RECOVERY_MS));
+    zkrec_client_close(client);
+}
+
+static void close_ends_a_call_that_would_retry_for_ever(void) {
+    start_listening_client(1, (zkrec_client_options){.connection_timeout_ms = 1000, .retry.kind = ZKREC_RETRY_FOREVER});
+    zksim_isolate("a");
+    zksim_spawn("closer", close_later, NULL);
+    expect(zkrec_exists(client, "/", NULL), ZKREC_CLOSED);
+}
+
+static void close_ends_the_session_at_once(void) {
+    start_listening_client(3, (zkrec_client_options){0});
+    zkrec_create_options options = {.mode = ZKREC_EPHEMERAL};
+    must(zkrec_create(client, "/mine", NULL, 0, &options, NULL));
+    zkrec_client_free(client);
+    zksim_eventually(zksim_child_count("/mine") < 0, SOON_MS);
+    assert_string_equal(heard, "connected ");
+}
+
+static void credentials_outlive_the_session(void) {
+    zkrec_auth auth = {"digest", "user:secret", strlen("user:secret")};
+    zkrec_acl mine = {ZKREC_MAY_ALL, "auth", NULL};
+    start_listening_client(1, (zkrec_client_options){.auth = &auth, .auth_count = 1, .acl = &mine, .acl_count = 1});
+    must(zkrec_create(client, "/private", NULL, 0, NULL, NULL));
+    zksim_expire("a");
+    must(zkrec_get(client, "/private", NULL, NULL, NULL));
+    expect(zkrec_get(spawn_client("b", (zkrec_client_options){0}), "/private", NULL, NULL, NULL), ZKREC_NO_AUTH);
+}
+
+static void refused_credentials_end_the_client(void) {
+    start_ensemble(1);
+    client = start_client((zkrec_client_options){.auth = &(zkrec_auth){.scheme = "unheard-of"}, .auth_count = 1});
+    expect(zkrec_exists(client, "/", NULL), ZKREC_AUTH_FAILED);
+    zkrec_client_free(client);
+}
+
+static void read_only_server_serves_reads_until_the_quorum_is_back(void) {
+    zksim_cluster_start(&(zksim_cluster_options){.servers = 3, .tick_ms = TICK_MS, .read_only_mode = true});
+    zksim_kill("zk1,zk2");
+    zksim_sleep(RECOVERY_MS);
+    client = spawn_client("a", (zkrec_client_options){.allow_read_only = true});
+    must(zkrec_client_add_listener(client, record, NULL));
+    hears("read-only", SOON_MS);
+    must(zkrec_exists(client, "/", NULL));
+    expect(zkrec_create(client, "/node", NULL, 0, NULL, NULL), ZKREC_READ_ONLY);
+    zksim_restart("zk1,zk2");
+    hears("read-only suspended connected", RECOVERY_MS);
+    must(zkrec_create(client, "/node", NULL, 0, NULL, NULL));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        zksim_test(nothing_is_heard_before_the_first_connection),
+        zksim_test(short_outage_keeps_the_session),
+        zksim_test(expired_session_is_replaced),
+        zksim_test(client_that_is_cut_off_declares_the_loss_itself),
+        zksim_test(listener_that_falls_behind_still_hears_of_the_loss),
+        zksim_test(any_one_of_four_servers_is_found),
+        zksim_test(read_outlasts_a_lost_session),
+        zksim_test(call_gives_up_when_its_policy_does),
+        zksim_test(close_ends_a_call_that_would_retry_for_ever),
+        zksim_test(close_ends_the_session_at_once),
+        zksim_test(credentials_outlive_the_session),
+        zksim_test(refused_credentials_end_the_client),
+        zksim_test(read_only_server_serves_reads_until_the_quorum_is_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
