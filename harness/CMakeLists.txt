@@ -5,7 +5,7 @@
 file(GLOB sources CONFIGURE_DEPENDS api/*.c sweep/*.c report/*.c)
 zksim_objects(zksim_harness ${sources})
 target_include_directories(zksim_harness PRIVATE include)
-target_compile_options(zksim_harness PRIVATE "-idirafter${ZKSIM_BACKTRACE_INCLUDE}")
+target_compile_options(zksim_harness PRIVATE -U_FORTIFY_SOURCE "-idirafter${ZKSIM_BACKTRACE_INCLUDE}")
 zksim_join_objects(zksim-core OUTPUT_NAME zksim ARCHIVES "${ZKSIM_BACKTRACE_LIBRARY}"
                    OBJECTS zksim_harness zksim_libc zksim_runtime zksim_world zksim_zookeeper)
 target_include_directories(zksim-core INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"

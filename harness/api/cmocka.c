@@ -1,6 +1,6 @@
 /* The cmocka adapter. Left alone, a failed assertion would jump into the child's copy of the test runner,
  * so the calls by which cmocka reports one are taken over. */
-#include "harness/api/cmocka.h"
+#include <setjmp.h>
 
 #include <zksim/cmocka.h>
 
@@ -67,9 +67,17 @@ void _skip(const char *file, int line) {
     REAL(_skip)(file, line);
 }
 
-void cmocka_before_exit(void) {
-    if (complaint_is_fatal) runtime_fail("%s", complaint_in_one_line());
-}
+/* mock(), check_expected() and their kin complain and then jump, without a call to _fail. */
+#define INTERPOSE_JUMP(name) \
+    CMOCKA_INTERPOSER _Noreturn void name(sigjmp_buf target, int value); \
+    void name(sigjmp_buf target, int value) { \
+        if (current_thread && complaint_is_fatal) runtime_fail("%s", complaint_in_one_line()); \
+        REAL(name)(target, value); \
+        abort(); \
+    }
+
+INTERPOSE_JUMP(siglongjmp)
+INTERPOSE_JUMP(__longjmp_chk)
 
 void zksim_internal_run_test(void **state) {
     const zksim_internal_test *test = *state;

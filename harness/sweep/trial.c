@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "harness/api/api.h"
-#include "harness/api/cmocka.h"
 #include "harness/report/timeline.h"
-#include "harness/sweep/client_log.h"
 #include "sim/runtime/diagnosis.h"
 #include "sim/runtime/sanitizers.h"
 
@@ -48,7 +46,6 @@ void trials_prepare(void) {
     is_prepared = true;
     diagnosis_catch_signals();
     fibers_prepare();
-    client_log_capture();
 }
 
 static void clear(struct stage *stage, uint64_t seed) {
@@ -77,7 +74,6 @@ static _Noreturn void be_the_child(struct stage *stage, const struct trial *tria
     bool echoes = settings->traces && !trial->is_silent;
     trials_prepare();
     if (trial->is_silent) silence();
-    client_log_show(echoes);
     diagnosis_start_watchdog(settings->watchdog_us);
     for (uint64_t done = 0;; clear(stage, trial->seed + done)) {
         if (echoes) fprintf(stderr, "%s, seed %llu\n", settings->name, (unsigned long long)stage->seed);
@@ -89,7 +85,6 @@ static _Noreturn void be_the_child(struct stage *stage, const struct trial *tria
                                   .trace = stage->trace,
                                   .outcome = &stage->outcome,
                                   .echo = echoes ? echo : NULL,
-                                  .before_exit = cmocka_before_exit,
                                   .wants_backtraces = trial->wants_backtraces});
         if (++done == trial->count || stage->outcome.verdict != PASSED || stage->is_called_off) break;
         api_clean_up();

@@ -1,0 +1,15 @@
+add_library(zksim_test_support STATIC support.c election.c)
+target_include_directories(zksim_test_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(zksim_test_support PUBLIC _GNU_SOURCE)
+target_link_libraries(zksim_test_support PUBLIC zksim::zksim PkgConfig::ZKSIM_CMOCKA)
+
+file(GLOB tests CONFIGURE_DEPENDS *_test.c)
+foreach(source ${tests})
+  cmake_path(GET source STEM name)
+  zksim_cmocka_program(harness_${name} SOURCES ${source} LIBRARIES zksim_test_support)
+endforeach()
+
+add_executable(harness_digest digest.c)
+target_link_libraries(harness_digest PRIVATE zksim_test_support)
+add_test(NAME harness_package_test
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" "${PROJECT_BINARY_DIR}" $<TARGET_FILE:harness_digest>)

@@ -58,7 +58,7 @@ INTERPOSER int pthread_mutex_unlock(pthread_mutex_t *mutex) {
     struct hold *hold = hold_to_give_up(mutex);
     if (hold == NULL) return EPERM;
     if (--hold->depth > 0) return 0;
-    lock_release_fairly(hold);
+    lock_release(hold);
     scheduling_point(POINT_UNLOCK);
     return 0;
 }

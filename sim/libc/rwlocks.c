@@ -43,7 +43,7 @@ INTERPOSER int pthread_rwlock_unlock(pthread_rwlock_t *rwlock) {
     struct hold *hold = lock_own_hold(rwlock);
     if (hold == NULL)
         runtime_fail("%s unlocks a read-write lock that it does not hold", thread_name(current_thread).text);
-    lock_release_fairly(hold);
+    lock_release(hold);
     scheduling_point(POINT_UNLOCK);
     return 0;
 }

@@ -22,35 +22,42 @@ struct hold *lock_own_hold(const void *lock) {
     return hold;
 }
 
-bool lock_acquire(const void *lock, bool shared, const char *what, int64_t deadline_us) {
-    struct thread *thread = current_thread;
-    thread->lost_races = 0;
-    for (const struct hold *other; (other = lock_holder(lock)) && !(shared && other->shared); thread->lost_races++) {
-        if (deadline_us <= now_us()) return false;
-        if (thread->observer) observer_meets_lock();
-        thread_block((struct wait){.what = what, .address = lock, .deadline_us = deadline_us});
-    }
-    thread->lost_races = 0;
+static void add_hold(const void *lock, struct thread *thread, bool shared) {
     struct hold *hold = spare_holds ? spare_holds : NEW(struct hold);
     spare_holds = hold->next;
     *hold = (struct hold){lock, thread, shared, 1, *bucket_of(lock), thread->holds};
     *bucket_of(lock) = thread->holds = hold;
+    thread->lost_races = 0;
+}
+
+bool lock_acquire(const void *lock, bool shared, const char *what, int64_t deadline_us) {
+    struct thread *thread = current_thread;
+    for (const struct hold *other; (other = lock_holder(lock)) && !(shared && other->shared);) {
+        if (deadline_us <= now_us()) {
+            thread->lost_races = 0;
+            return false;
+        }
+        if (thread->observer) observer_meets_lock();
+        thread->wants_to_share = shared;
+        thread->lost_races++;
+        thread_block((struct wait){.what = what, .address = lock, .deadline_us = deadline_us});
+        if (thread->lost_races == 0) return true; /* it was handed over */
+    }
+    add_hold(lock, thread, shared);
     return true;
 }
 
 /* All waiters wake, since the first may be paused or killed before it takes the lock. */
 void lock_release(struct hold *hold) {
-    LL_DELETE(*bucket_of(hold->lock), hold);
+    const void *lock = hold->lock;
+    LL_DELETE(*bucket_of(lock), hold);
     LL_DELETE2(hold->thread->holds, hold, next_of_thread);
-    wake_waiters(hold->lock, INT_MAX);
     LL_PREPEND(spare_holds, hold);
-}
-
-void lock_release_fairly(struct hold *hold) {
-    const struct thread *waiter = first_waiter(hold->lock);
-    lock_release(hold);
-    if (waiter && waiter->lost_races >= MOST_LOST_RACES && !current_thread->observer)
-        thread_sleep_until(now_us() + 1, "the processor");
+    struct thread *first = first_waiter(lock);
+    if (first == NULL) return;
+    if (first->lost_races > MOST_LOST_RACES && !first->process->node->paused && lock_holder(lock) == NULL)
+        add_hold(lock, first, first->wants_to_share);
+    wake_waiters(lock, INT_MAX);
 }
 
 void locks_release_thread(struct thread *thread) {

@@ -20,9 +20,8 @@ struct hold *lock_own_hold(const void *lock);
 
 /* Waits until the deadline, which may have passed. Neither call is a scheduling point of itself. */
 bool lock_acquire(const void *lock, bool shared, const char *what, int64_t deadline_us);
+/* Hands it straight to a waiter that has lost it several times, so that no thread starves. */
 void lock_release(struct hold *hold);
-/* Lets a thread have the lock that has lost it several times to one that never lets go for long. */
-void lock_release_fairly(struct hold *hold);
 
 void locks_release_thread(struct thread *thread);
 /* Also those that threads of it held when they exited. */

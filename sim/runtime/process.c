@@ -105,7 +105,6 @@ void process_kill(struct node *node) {
 void process_exit(int status) {
     struct thread *thread = current_thread;
     struct node *node = thread->process->node;
-    if (runtime.run.before_exit) runtime.run.before_exit();
     if (strcmp(node->name, SCENARIO_PROCESS) == 0)
         runtime_fail("%s called exit(%d); the scenario must return", thread_name(thread).text, status);
     char how[32];

@@ -54,6 +54,7 @@ struct thread {
     bool timed_out;
     struct hold *holds;
     int lost_races; /* for the lock that it wants */
+    bool wants_to_share;
     struct subscription *subscriptions;
     size_t subscription_capacity;
 
@@ -79,8 +80,6 @@ struct run {
     struct trace *trace;
     struct outcome *outcome;
     void (*echo)(const struct event *event);
-    /* May fail the run. */
-    void (*before_exit)(void);
     bool wants_backtraces;
 };
 

@@ -13,9 +13,9 @@ static struct block {
 } * blocks;
 static size_t block_count;
 
-/* malloc's caches and a sanitizer's state belong to the real thread. */
+/* malloc's caches and a sanitizer's state belong to the real thread, and cmocka's mocks to the whole test. */
 static bool stays_shared(const char *path) {
-    static const char *const modules[] = {"/libc.so", "/ld-linux", "san.so", "/libclang_rt."};
+    static const char *const modules[] = {"/libc.so", "/ld-linux", "san.so", "/libclang_rt.", "/libcmocka.so"};
     for (size_t i = 0; i < COUNT(modules); i++)
         if (strstr(path, modules[i])) return true;
     return false;

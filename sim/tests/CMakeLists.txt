@@ -1,0 +1,6 @@
+foreach(name libc_test runtime_test)
+  zksim_cmocka_program(sim_${name} SOURCES ${name}.c LIBRARIES zksim_test_support)
+endforeach()
+
+# These look inside, so they link the objects themselves.
+zksim_cmocka_program(sim_world_test SOURCES world_test.c LIBRARIES zksim_world zksim_zookeeper md)

@@ -1,0 +1,30 @@
+"""Runs a command on one core and tells what it cost."""
+
+import os
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float  # the peak resident size of its largest process
+    output: str
+
+
+def pin_to_one_core() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+def measure(command: Sequence[str], environment: Mapping[str, str], one_core: bool) -> Cost:
+    """GNU time reports the memory: a child of this interpreter would start out as large as the interpreter."""
+    began = time.perf_counter()
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", "timeout", "300", *command],
+                          env={**os.environ, **environment}, capture_output=True, text=True,
+                          preexec_fn=pin_to_one_core if one_core else None)
+    seconds = time.perf_counter() - began
+    if done.returncode != 0:
+        raise SystemExit(f"{command[0]} failed with status {done.returncode}:\n{done.stdout}{done.stderr}")
+    return Cost(seconds, int(done.stderr.split()[-1]) / 1024, done.stdout)

@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Sourced by the scripts of this folder: installs what they need, and builds.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Debian 12's names.
+BUILD_PACKAGES=(gcc libc6-dev binutils cmake ninja-build pkg-config uthash-dev libmd-dev libzookeeper-mt-dev libcmocka-dev)
+
+# install_packages PACKAGE...: those that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian, so nothing is installed. These packages, or their like, are needed: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+    install_packages "${BUILD_PACKAGES[@]}"
+    cmake -S . -B "$1" -G Ninja -DZKSIM_WERROR=ON "${@:2}" >/dev/null
+}
+
+# build FOLDER [CMAKE_OPTION...]: quiet unless it fails.
+build() {
+    configure "$@"
+    cmake --build "$1" >"$1/build.log" 2>&1 || { cat "$1/build.log" >&2; return 1; }
+}
+
+# java_class_path: Debian's ZooKeeper and Curator.
+java_class_path() {
+    install_packages default-jdk-headless libzookeeper-java libcurator-test-java libcurator-recipes-java libslf4j-java \
+        libdropwizard-metrics-java libsnappy-java libcommons-io-java libcommons-cli-java libnetty-java libguava-java
+    printf '/usr/share/java/%s.jar:' curator-{client,framework,recipes,test} zookeeper zookeeper-jute guava \
+        slf4j-{api,nop} metrics-core snappy-java commons-{io,cli} netty-{handler,transport,common,buffer,codec}
+}

@@ -1,0 +1,122 @@
+/* What the tests of the simulator share. */
+#include "harness/tests/support.h"
+
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+char printed[1 << 20];
+
+static void apply_environment(const char *environment, bool set) {
+    char *copy = strdup(environment ? environment : ""), *rest = copy;
+    for (char *value; (value = strtok_r(NULL, ";", &rest));) {
+        const char *name = strsep(&value, "=");
+        assert_int_equal(set ? setenv(name, value, 1) : unsetenv(name), 0);
+    }
+    free(copy);
+}
+
+static int saved_stdout, saved_stderr, capture;
+
+static void begin_capture(const char *environment) {
+    apply_environment(environment, true);
+    fflush(NULL);
+    saved_stdout = dup(STDOUT_FILENO);
+    saved_stderr = dup(STDERR_FILENO);
+    capture = memfd_create("printed", 0);
+    dup2(capture, STDOUT_FILENO);
+    dup2(capture, STDERR_FILENO);
+}
+
+static void end_capture(const char *environment) {
+    fflush(NULL);
+    dup2(saved_stdout, STDOUT_FILENO);
+    dup2(saved_stderr, STDERR_FILENO);
+    ssize_t size = pread(capture, printed, sizeof printed - 1, 0);
+    assert_true(size >= 0);
+    printed[size] = '\0';
+    close(saved_stdout);
+    close(saved_stderr);
+    close(capture);
+    apply_environment(environment, false);
+}
+
+zksim_result run_quietly(void (*scenario)(void), zksim_options options, const char *environment) {
+    begin_capture(environment);
+    zksim_result result = zksim_run("scenario", scenario, &options);
+    end_capture(environment);
+    return result;
+}
+
+int run_program(void (*program)(void), const char *environment) {
+    begin_capture(environment);
+    pid_t child = fork();
+    if (child == 0) {
+        program();
+        exit(0);
+    }
+    int status;
+    waitpid(child, &status, 0);
+    end_capture(environment);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+void run_doomed(void **state) {
+    const struct doomed *doomed = *state;
+    assert_true(run_quietly(doomed->scenario, (zksim_options){.seeds = 10}, NULL).failed);
+    assert_contains(printed, doomed->words);
+}
+
+void start_cluster(int servers) {
+    zksim_cluster_start(&(zksim_cluster_options){.servers = servers, .tick_ms = TICK_MS});
+}
+
+static void on_event(zhandle_t *zk, int type, int state, const char *path, void *context) {
+    (void)zk, (void)path;
+    struct client *client = context;
+    if (type != ZOO_SESSION_EVENT) {
+        client->notifications++;
+    } else if (state != client->state) {
+        client->disconnects += state == ZOO_CONNECTING_STATE;
+        client->state = state;
+        client->changed_ms = zksim_now();
+    }
+}
+
+static void open_session(void *arg) {
+    struct client *client = arg;
+    client->zk = zookeeper_init(client->hosts, on_event, client->timeout_ms, NULL, client, client->flags);
+}
+
+struct client *connect_with(struct client client) {
+    static struct client clients[16];
+    static size_t count;
+    struct client *kept = &clients[count++ % 16];
+    *kept = client;
+    if (kept->hosts == NULL) kept->hosts = zksim_hosts();
+    if (kept->timeout_ms == 0) kept->timeout_ms = SESSION_TIMEOUT_MS;
+    zksim_spawn(kept->process, NULL, NULL);
+    zksim_call(kept->process, open_session, kept);
+    zksim_eventually(kept->state == ZOO_CONNECTED_STATE || kept->state == ZOO_READONLY_STATE, 60000);
+    return kept;
+}
+
+struct client *connect_as(const char *process) {
+    return connect_with((struct client){.process = process});
+}
+
+struct client *connect_to(const char *process, const char *server) {
+    char hosts[32];
+    snprintf(hosts, sizeof hosts, "%s:2181", server);
+    return connect_with((struct client){.process = process, .hosts = hosts});
+}
+
+int create(const struct client *client, const char *path, int mode) {
+    return zoo_create(client->zk, path, "", 0, &ZOO_OPEN_ACL_UNSAFE, mode, NULL, 0);
+}
+
+static void ignore_reply(int status, const char *path, const void *context) { (void)status, (void)path, (void)context; }
+
+void start_create(const struct client *client, const char *path) {
+    zoo_acreate(client->zk, path, "", 0, &ZOO_OPEN_ACL_UNSAFE, 0, ignore_reply, NULL);
+}

@@ -1,0 +1,177 @@
+/* Sweeps: which seeds they run, that a seed is one exact run, and that a mistake ends only its own. */
+#include <assert.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "harness/tests/election.h"
+#include "harness/tests/support.h"
+
+static void chaotic_election(void) {
+    start_election(SOUND, 4000);
+    zksim_chaos(10000, ZKSIM_NETWORK | ZKSIM_CRASHES);
+}
+
+static uint64_t digest_of(const char *environment, bool reuse_process) {
+    zksim_result result =
+        run_quietly(chaotic_election, (zksim_options){.seeds = 60, .reuse_process = reuse_process}, environment);
+    assert_false(result.failed);
+    return result.digest;
+}
+
+static void the_digest_is_the_same_whatever_the_jobs_the_reuse_or_the_tracing(void **state) {
+    (void)state;
+    uint64_t digest = digest_of("ZKSIM_JOBS=1", false);
+    assert_int_equal(digest_of("ZKSIM_JOBS=5", false), digest);
+    assert_int_equal(digest_of("ZKSIM_JOBS=1", true), digest);
+    assert_int_equal(digest_of("ZKSIM_TRACE=1", false), digest);
+    assert_int_not_equal(digest_of("ZKSIM_FIRST_SEED=2", false), digest);
+}
+
+static void a_seed_does_not_depend_on_those_before_it(void **state) {
+    (void)state;
+    assert_int_equal(digest_of("ZKSIM_SEEDS=59", true) + digest_of("ZKSIM_SEED=60", true), digest_of(NULL, true));
+}
+
+static void tell_the_first_leader(void) {
+    start_election(SOUND, 0);
+    zksim_eventually(zksim_holder("leader") != NULL, 1000);
+    printf("%s", zksim_holder("leader"));
+}
+
+static void each_contender_leads_first_in_some_seed_and_nothing_else_is_printed(void **state) {
+    (void)state;
+    run_quietly(tell_the_first_leader, (zksim_options){.seeds = 40}, "ZKSIM_JOBS=1");
+    assert_int_equal(strlen(printed), 40);
+    assert_int_equal(strspn(printed, "abc"), 40);
+    assert_true(strchr(printed, 'a') && strchr(printed, 'b') && strchr(printed, 'c'));
+}
+
+static void unlucky(void) { zksim_check(zksim_random(40) != 0, "unlucky"); }
+
+static void the_lowest_failing_seed_is_reported_whatever_the_jobs(void **state) {
+    (void)state;
+    zksim_result alone = run_quietly(unlucky, (zksim_options){.seeds = 5000}, "ZKSIM_JOBS=1");
+    zksim_result together = run_quietly(unlucky, (zksim_options){.seeds = 5000, .reuse_process = true}, "ZKSIM_JOBS=7");
+    assert_true(alone.failed && together.failed && alone.seed > 1);
+    assert_int_equal(together.seed, alone.seed);
+    assert_int_equal(together.runs, alone.seed);
+    assert_int_equal(together.digest, alone.digest);
+    assert_contains(alone.message, "unlucky");
+}
+
+static void print_the_argument(void) { fputs(zksim_arg(), stdout); }
+
+static void the_filter_chooses_by_name_or_by_variant(void **state) {
+    (void)state;
+    zksim_options options = {.seeds = 2, .variant = "big", .arg = "x"};
+    assert_int_equal(run_quietly(print_the_argument, options, "ZKSIM_FILTER=other").runs, 0);
+    assert_int_equal(run_quietly(print_the_argument, options, "ZKSIM_FILTER=scenario").runs, 2);
+    assert_int_equal(run_quietly(print_the_argument, options, "ZKSIM_FILTER=*/b?g;ZKSIM_SEEDS= 3\r;ZKSIM_JOBS=1").runs,
+                     3);
+    assert_string_equal(printed, "xxx");
+}
+
+static void a_trace_shows_the_timeline_and_the_log_of_the_client(void **state) {
+    (void)state;
+    run_quietly(tell_the_first_leader, (zksim_options){.seeds = 1}, "ZKSIM_TRACE=True");
+    assert_contains(printed, "hold leader");
+    assert_contains(printed, "ZOO_INFO");
+}
+
+static void sweep_something(void) { zksim_run("scenario", print_the_argument, NULL); }
+
+static void sleep_outside_a_run(void) { zksim_sleep(1); }
+
+static void misuse_outside_a_run_ends_the_program_with_the_cause(void **state) {
+    (void)state;
+    assert_int_equal(run_program(sweep_something, "ZKSIM_SEEDS=abc"), 2);
+    assert_contains(printed, "ZKSIM_SEEDS is \"abc\"; it takes a whole number from 1");
+    assert_int_equal(run_program(sweep_something, "ZKSIM_JOBS=-1"), 2);
+    assert_int_equal(run_program(sweep_something, "ZKSIM_TRACE=maybe"), 2);
+    assert_int_equal(run_program(sleep_outside_a_run, NULL), 2);
+    assert_contains(printed, "zksim_sleep was called outside a run");
+}
+
+static void crash(void *pointer) { *(volatile int *)pointer = 1; }
+
+static void a_crash(void) {
+    zksim_spawn("a", crash, NULL);
+    zksim_join("a");
+}
+
+static void a_crash_has_a_backtrace(void) { a_crash(); }
+
+static void a_kill_signal(void) { raise(SIGKILL); }
+
+static void a_plain_assert(void) { assert(zksim_now() == 1); }
+
+static int descend(int depth) { // NOLINT(misc-no-recursion)
+    volatile char frame[1024] = {1};
+    return depth < 0 ? 0 : descend(depth + 1) + frame[0];
+}
+
+static void a_stack_overflow(void) { descend(0); }
+
+static pthread_mutex_t locks[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+
+static void lock_both(void *first) {
+    pthread_mutex_lock(first);
+    sleep(1);
+    pthread_mutex_lock(first == locks ? locks + 1 : locks);
+}
+
+static void a_deadlock_while_another_thread_runs(void) {
+    zksim_spawn("a", lock_both, locks);
+    zksim_spawn("b", lock_both, locks + 1);
+    zksim_sleep(5000);
+}
+
+static void a_wait_for_nobody(void) {
+    start_cluster(1);
+    zksim_spawn("a", NULL, NULL);
+    zksim_join("a");
+}
+
+static void a_run_without_end(void) {
+    for (;;) sleep(600);
+}
+
+static void spin(void) {
+    for (volatile bool spinning = true; spinning;) {
+    }
+}
+
+static void a_spin_loop_is_stopped(void **state) {
+    (void)state;
+    assert_true(run_quietly(spin, (zksim_options){.seeds = 1}, "ZKSIM_WATCHDOG=100ms").failed);
+    assert_contains(printed, "test/0 is stuck in real time");
+}
+
+static void a_name_with_an_escape(void) {
+    zksim_hold("\033[2J", 1);
+    zksim_hold("\033[2J", 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_digest_is_the_same_whatever_the_jobs_the_reuse_or_the_tracing),
+        cmocka_unit_test(a_seed_does_not_depend_on_those_before_it),
+        cmocka_unit_test(each_contender_leads_first_in_some_seed_and_nothing_else_is_printed),
+        cmocka_unit_test(the_lowest_failing_seed_is_reported_whatever_the_jobs),
+        cmocka_unit_test(the_filter_chooses_by_name_or_by_variant),
+        cmocka_unit_test(a_trace_shows_the_timeline_and_the_log_of_the_client),
+        cmocka_unit_test(misuse_outside_a_run_ends_the_program_with_the_cause),
+        fails_with(a_crash, "a/0 crashed with SIGSEGV"),
+        fails_with(a_crash_has_a_backtrace, "crash at sweep_test.c:"),
+        fails_with(a_kill_signal, "ended by SIGKILL"),
+        fails_with(a_plain_assert, "assert(zksim_now() == 1) failed in test/0"),
+        fails_with(a_stack_overflow, "stack overflow in test/0"),
+        fails_with(a_deadlock_while_another_thread_runs, "a/0 waits for a mutex held by b/0"),
+        fails_with(a_wait_for_nobody, "deadlock: every thread waits"),
+        fails_with(a_run_without_end, "time limit of 3600s"),
+        cmocka_unit_test(a_spin_loop_is_stopped),
+        fails_with(a_name_with_an_escape, "hold \\x1b[2J"),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
