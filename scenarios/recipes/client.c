@@ -155,6 +155,7 @@ static void refused_credentials_end_the_client(void) {
     start_ensemble(1);
     client = start_client((zkrec_client_options){.auth = &(zkrec_auth){.scheme = "unheard-of"}, .auth_count = 1});
     expect(zkrec_exists(client, "/", NULL), ZKREC_AUTH_FAILED);
+    expect(zkrec_client_await(client, 0), ZKREC_AUTH_FAILED);
     zkrec_client_free(client);
 }
 

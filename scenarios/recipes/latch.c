@@ -214,6 +214,20 @@ static void newcomer_after_the_last_number_does_not_lead(void) {
     zksim_eventually(queue_length() == 2, SOON_MS);
 }
 
+static void dawdle(void *unused, zkrec_state state) {
+    (void)unused, (void)state;
+    zksim_sleep(RECOVERY_MS);
+}
+
+static void await_is_not_held_up_by_a_listener(void) {
+    a_leads_b_and_c();
+    must(zkrec_client_add_listener(b.client, dawdle, NULL));
+    zksim_spawn("closer", close_later, a.latch);
+    int64_t began_ms = zksim_now();
+    must(zkrec_latch_await(b.latch, ZKREC_FOREVER, NULL));
+    assert_in_range(zksim_now() - began_ms, 0, SOON_MS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         zksim_test(ten_contenders_have_one_leader),
@@ -233,6 +247,7 @@ int main(void) {
         zksim_test(listener_may_free_but_not_wait),
         zksim_test(path_is_reaped_when_all_have_left),
         zksim_test(newcomer_after_the_last_number_does_not_lead),
+        zksim_test(await_is_not_held_up_by_a_listener),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,6 +72,7 @@ static void leader_notices_that_its_node_is_deleted(void) {
 
 static void waiter_whose_node_is_deleted_queues_again(void) {
     a_leads_b();
+    zksim_sleep(SOON_MS); /* until it has nothing more to ask */
     struct node node = node_of(&b);
     zksim_delete(node.path);
     zksim_eventually(queue_length() == 2, SOON_MS);
@@ -191,6 +192,17 @@ static void leader_does_not_lead_on_a_node_that_only_has_its_name(void) {
     check_that_b_took_over_and_a_queued_again();
 }
 
+static void leader_does_not_waver_while_its_node_is_written_to(void) {
+    a_leads_b();
+    struct node node = node_of(&a);
+    for (int i = 0; i < 20; i++) {
+        zksim_set(node.path, "a", 1);
+        zksim_sleep((int64_t)zksim_random(4));
+    }
+    zksim_sleep(SOON_MS);
+    assert_true(leads(&a) && a.terms == 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         zksim_test(expired_leader_is_replaced),
@@ -209,6 +221,7 @@ int main(void) {
         zksim_test(leader_returns_with_the_quorum),
         zksim_test(nobody_leads_on_the_node_of_a_lost_session),
         zksim_test(leader_does_not_lead_on_a_node_that_only_has_its_name),
+        zksim_test(leader_does_not_waver_while_its_node_is_written_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,12 +14,10 @@
 #include <zksim.h>
 #include <zksim/cmocka.h>
 
-enum {
-    TICK_MS = 500,
-    SESSION_MS = 4000,
-    SOON_MS = 1000,               /* enough for a few requests, too little for a session to expire */
-    RECOVERY_MS = 5 * SESSION_MS, /* enough to notice a silent link, lose the session and make another */
-};
+#define TICK_MS INT64_C(500)
+#define SESSION_MS INT64_C(4000)
+#define SOON_MS INT64_C(1000)        /* enough for a few requests, too little for a session to expire */
+#define RECOVERY_MS (5 * SESSION_MS) /* enough to notice a silent link, lose the session and make another */
 
 #define expect(call, expected) \
     do { \
