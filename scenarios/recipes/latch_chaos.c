@@ -3,7 +3,8 @@
 
 enum { CANDIDATES = 4, CHAOS_MS = 60000 };
 
-static struct candidate candidates[CANDIDATES] = {{.name = "a"}, {.name = "b"}, {.name = "c"}, {.name = "d"}};
+static const char *const NAMES[CANDIDATES] = {"a", "b", "c", "d"};
+static struct candidate *candidates[CANDIDATES]; /* each on the stack of its process's latest life */
 static bool is_restless;
 
 static void leave_and_return(struct candidate *self) {
@@ -15,21 +16,20 @@ static void leave_and_return(struct candidate *self) {
     stand(self);
 }
 
-static void contend(void *argument) {
-    struct candidate *self = argument;
-    *self = (struct candidate){.name = self->name}; /* what an earlier life left */
-    self->client = start_client((zkrec_client_options){0});
-    stand(self);
+static void contend(void *seat) {
+    struct candidate self = {.name = zksim_self(), .client = start_client((zkrec_client_options){0})};
+    *(struct candidate **)seat = &self;
+    stand(&self);
     for (;;) {
         /* Half of the stays are so short that they end among the first requests. */
         zksim_sleep((int64_t)zksim_random(zksim_random(2) ? 10 : 2 * SESSION_MS));
-        if (is_restless) leave_and_return(self);
+        if (is_restless) leave_and_return(&self);
     }
 }
 
 static struct candidate *leader(void) {
     for (int i = 0; i < CANDIDATES; i++)
-        if (leads(&candidates[i])) return &candidates[i];
+        if (leads(candidates[i])) return candidates[i];
     return NULL;
 }
 
@@ -44,7 +44,7 @@ static void check_that_each_leads_in_turn(void) {
 
 static void run_election_in_chaos(void) {
     start_ensemble(3);
-    for (int i = 0; i < CANDIDATES; i++) zksim_spawn(candidates[i].name, contend, &candidates[i]);
+    for (int i = 0; i < CANDIDATES; i++) zksim_spawn(NAMES[i], contend, &candidates[i]);
     zksim_chaos(CHAOS_MS, ZKSIM_NETWORK | ZKSIM_CRASHES);
     is_restless = false;
     zksim_sleep(RECOVERY_MS);
