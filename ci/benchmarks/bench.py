@@ -35,7 +35,7 @@ def failover(build: Path, class_path: str) -> Iterator[Row]:
     megabytes = max(cost.megabytes for cost in ours)
 
     curator = measure(["java", "-Dzookeeper.admin.enableServer=false", "-cp", class_path, str(HERE / "Failover.java"),
-                       "3", "4000", "500", "expire", "5"], {}, one_core=False)
+                       "3", "4000", "500", "expire", "5"], {}, one_core=False, attempts=5)  # it hangs now and then
     curators_rate = 1 / statistics.median(map(float, curator.output.split()))
     yield ratio_row("Failovers a second", f"{rate:,.0f}", f"{curators_rate:.2f}", rate / curators_rate, 2000)
     yield Row("Memory of a worker", f"{megabytes:.0f} MB", f"{curator.megabytes:.0f} MB", "", "under 64 MB",

@@ -6,6 +6,8 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+TIMED_OUT = 124  # the status of timeout(1)
+
 
 @dataclass
 class Cost:
@@ -18,13 +20,15 @@ def pin_to_one_core() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
-def measure(command: Sequence[str], environment: Mapping[str, str], one_core: bool) -> Cost:
+def measure(command: Sequence[str], environment: Mapping[str, str], one_core: bool, attempts: int = 1) -> Cost:
     """GNU time reports the memory: a child of this interpreter would start out as large as the interpreter."""
     began = time.perf_counter()
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", "timeout", "300", *command],
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", "timeout", "60", *command],
                           env={**os.environ, **environment}, capture_output=True, text=True,
                           preexec_fn=pin_to_one_core if one_core else None)
     seconds = time.perf_counter() - began
+    if done.returncode == TIMED_OUT and attempts > 1:
+        return measure(command, environment, one_core, attempts - 1)
     if done.returncode != 0:
         raise SystemExit(f"{command[0]} failed with status {done.returncode}:\n{done.stdout}{done.stderr}")
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024, done.stdout)

@@ -29,10 +29,10 @@ static void *snapshot_of(const struct zk_node *node, char kind, int64_t zxid,
     struct buffer key = {0};
     buffer_printf(&key, "%c%" PRIx64 "%s", kind, zxid, node->path.data);
     struct snapshot *snapshot;
-    HASH_FIND_STR(snapshots, key.data, snapshot);
+    HASH_FIND(hh, snapshots, key.data, key.size, snapshot);
     if (snapshot == NULL) {
         snapshot = NEW(struct snapshot);
-        *snapshot = (struct snapshot){.key = copy_of_text(key.data), .contents = take(node)};
+        *snapshot = (struct snapshot){.key = copy_of(key.data, key.size), .contents = take(node)};
         HASH_ADD_KEYPTR(hh, snapshots, snapshot->key, key.size, snapshot);
     }
     buffer_free(&key);

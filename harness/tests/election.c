@@ -170,6 +170,6 @@ void start_election(enum flaw planted, int term_ms) {
 void expect_progress(void) {
     zksim_sleep(SESSION_TIMEOUT_MS + 2 * TICK_MS); /* for the sessions of the dead to expire */
     memset(terms, 0, sizeof terms);
-    zksim_eventually(terms[0] && terms[1] && terms[2], 5 * longest_term_ms);
+    zksim_eventually(terms[0] && terms[1] && terms[2], INT64_C(5) * longest_term_ms);
     zksim_check(zksim_child_count(QUEUE) <= CONTENDERS, "%d nodes in the queue", zksim_child_count(QUEUE));
 }

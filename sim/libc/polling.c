@@ -42,7 +42,7 @@ static int select_until(int limit, fd_set *sets[SET_COUNT], int64_t deadline_us)
     for (const struct pollfd *entry = entries; entry < entries + count; entry++) {
         if (entry->revents & POLLNVAL) return with_errno(-EBADF);
         for (int set = 0; set < SET_COUNT; set++) {
-            if ((entry->events & ASKED[set]) == 0) continue;
+            if (sets[set] == NULL || !FD_ISSET(entry->fd, sets[set])) continue;
             if (entry->revents & ANSWERED[set])
                 ready++;
             else

@@ -110,13 +110,13 @@ static void wait_for_change(const struct pollfd *entries, size_t count, int64_t 
         struct file *file = descriptor_file(entries[i].fd);
         thread->subscriptions[i] = (struct subscription){.thread = thread, .file = file};
         if (file == NULL) continue;
-        DL_APPEND(file->subscribers, &thread->subscriptions[i]);
+        LL_APPEND(file->subscribers, &thread->subscriptions[i]);
         if (!wait.on_network) wait.what = file->kind->what;
         wait.on_network |= file->kind->is_network;
     }
     thread_wait(wait);
     for (struct subscription *each = thread->subscriptions; each < thread->subscriptions + count; each++)
-        if (each->file) DL_DELETE(each->file->subscribers, each);
+        if (each->file) LL_DELETE(each->file->subscribers, each);
 }
 
 int descriptors_poll(struct pollfd *entries, size_t count, int64_t deadline_us,

@@ -31,7 +31,7 @@ struct file_kind {
 struct subscription {
     struct thread *thread;
     struct file *file;
-    struct subscription *prev, *next;
+    struct subscription *next;
 };
 
 /* For the current thread's process. `flags` may have O_NONBLOCK and O_CLOEXEC. */

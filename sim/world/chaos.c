@@ -92,7 +92,8 @@ static void write_pattern(struct buffer *pattern, struct bytes path) {
 
 /* False if the sightings do not reach back far enough to tell this message from others like it. */
 static bool anchor_trigger(const struct chaos *chaos, const struct node *process, struct fault *fault) {
-    int64_t known_from_us = process->sighting_count < MOST_SIGHTINGS ? chaos->began_us : process->sightings->time_us;
+    const struct sighting *oldest = process->sightings;
+    int64_t known_from_us = oldest && process->sighting_count == MOST_SIGHTINGS ? oldest->time_us : chaos->began_us;
     struct anchor anchor = {known_from_us + 1, known_from_us, 0};
     for (const struct sighting *sighting = process->sightings; sighting; sighting = sighting->next)
         if (sighting->time_us > known_from_us && trigger_matches(fault, process->name, &sighting->request))

@@ -16,7 +16,7 @@
 #define ARGUMENTS_OF(constant, name, arguments, inverse) arguments,
 #define INVERSE_OF(constant, name, arguments, inverse) inverse,
 static const char *const VERB_NAMES[] = {NULL, VERBS(NAME_OF)};
-static const char *const VERB_ARGUMENTS[] = {NULL, VERBS(ARGUMENTS_OF)};
+static const char *const VERB_ARGUMENTS[] = {"", VERBS(ARGUMENTS_OF)};
 static const enum verb VERB_INVERSES[] = {VERB_NONE, VERBS(INVERSE_OF)};
 static const char *const ACTION_NAMES[] = {NULL, ACTIONS(NAME_OF)};
 static const char ACTION_ARGUMENTS[] = {0, ACTIONS(THIRD_OF)};
