@@ -4,7 +4,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Debian 12's names.
-BUILD_PACKAGES=(gcc libc6-dev binutils cmake ninja-build pkg-config uthash-dev libmd-dev libzookeeper-mt-dev libcmocka-dev)
+BUILD_PACKAGES=(gcc libc6-dev binutils cmake ninja-build pkg-config uthash-dev libmd-dev libuv1-dev
+    libzookeeper-mt-dev libcmocka-dev)
 
 # install_packages PACKAGE...: those that are missing.
 install_packages() {

@@ -1,8 +1,10 @@
 # Each folder of sim/ is an object library; harness/ joins them into what is installed.
-foreach(folder zookeeper world runtime libc)
+foreach(folder zookeeper world runtime libc tcp)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   zksim_objects(zksim_${folder} ${sources})
 endforeach()
+
+target_include_directories(zksim_tcp SYSTEM PRIVATE ${ZKSIM_UV_INCLUDE_DIRS})
 
 # Fortified headers define some of the interposed calls themselves, and forbid a longjmp on a fiber's stack.
 target_compile_options(zksim_libc PRIVATE -U_FORTIFY_SOURCE)

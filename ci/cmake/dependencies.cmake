@@ -2,6 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ZKSIM_MD REQUIRED libmd)
+pkg_check_modules(ZKSIM_UV REQUIRED libuv)
 find_path(ZKSIM_UTHASH_INCLUDE uthash.h REQUIRED)
 
 # The client has no .pc file.

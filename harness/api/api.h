@@ -12,8 +12,6 @@ struct node *enter(const char *call);
 struct zk_ensemble *enter_cluster(const char *call);
 /* Fails the run if the pointer is NULL. */
 void require_argument(const void *pointer, const char *call, const char *what);
-/* Saturates, in both directions. */
-int64_t microseconds(int64_t ms);
 /* Fails the run unless it is a process's. */
 struct node *process_named(const char *name, const char *call);
 

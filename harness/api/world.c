@@ -2,7 +2,7 @@
 #include "harness/api/api.h"
 #include "sim/world/gateway.h"
 
-enum { MISUSE_STATUS = 2, DEFAULT_CONNECTIONS = 60 };
+enum { MISUSE_STATUS = 2 };
 
 static void *scenario_arg;
 
@@ -37,11 +37,6 @@ void require_argument(const void *pointer, const char *call, const char *what) {
     if (pointer == NULL) runtime_fail("%s needs %s, not NULL", call, what);
 }
 
-int64_t microseconds(int64_t ms) {
-    int64_t most_ms = LONGEST_US / MILLISECOND_US;
-    return (ms > most_ms ? most_ms : ms < -most_ms ? -most_ms : ms) * MILLISECOND_US;
-}
-
 struct node *process_named(const char *name, const char *call) {
     enter(call);
     struct node *node = world_find_process(runtime.world, name);
@@ -57,18 +52,16 @@ void *zksim_arg(void) {
 void zksim_cluster_start(const zksim_cluster_options *options) {
     enter(__func__);
     zksim_cluster_options given = options ? *options : (zksim_cluster_options){0};
-    int connections = given.connections_per_process;
     struct zk_options cluster = {
         .voters = given.servers,
         .observers = given.observers,
         .tick_us = microseconds(given.tick_ms),
         .reap_interval_us = microseconds(given.reap_interval_ms),
         .read_only_mode = given.read_only_mode,
-        .connections_per_address = connections == 0  ? DEFAULT_CONNECTIONS
-                                   : connections < 0 ? 0
-                                                     : connections,
+        .connections_per_address = given.connections_per_process,
     };
-    runtime_require(world_start_cluster(runtime.world, cluster), __func__);
+    runtime_require(world_check_cluster(runtime.world, &cluster) && world_start_cluster(runtime.world, cluster),
+                    __func__);
 }
 
 const char *zksim_hosts(void) {

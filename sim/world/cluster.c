@@ -6,7 +6,13 @@
 #include "sim/world/narrator.h"
 #include "sim/world/world.h"
 
-enum { FIRST_SERVER_ADDRESS = 0x7F000101, DEFAULT_TICK_MS = 2000, MOST_TICK_MS = 100 * 1000 * 1000, REAP_SECONDS = 60 };
+enum {
+    FIRST_SERVER_ADDRESS = 0x7F000101,
+    DEFAULT_TICK_MS = 2000,
+    MOST_TICK_MS = 100 * 1000 * 1000,
+    REAP_SECONDS = 60,
+    DEFAULT_CONNECTIONS = 60
+};
 
 static void tend_ensemble(void *owner) {
     struct world *world = owner;
@@ -53,7 +59,13 @@ static void observe(void *context, const struct zk_event *event) {
     if (ended) forget_session(world, ended);
 }
 
-static bool check_options(struct world *world, const struct zk_options *options) {
+bool world_check_cluster(struct world *world, struct zk_options *options) {
+    if (options->voters == 0) options->voters = 1;
+    if (options->tick_us == 0) options->tick_us = DEFAULT_TICK_MS * MILLISECOND_US;
+    if (options->reap_interval_us == 0) options->reap_interval_us = REAP_SECONDS * SECOND_US;
+    int connections = options->connections_per_address;
+    options->connections_per_address = connections == 0 ? DEFAULT_CONNECTIONS : connections < 0 ? 0 : connections;
+
     if (world->ensemble) return world_refuse(world, "the cluster has been started already; a run has only one");
     if (options->voters < 1 || options->voters > ZK_MAX_VOTERS)
         return world_refuse(world, "a cluster has 1 to %d servers, not %d", ZK_MAX_VOTERS, options->voters);
@@ -82,10 +94,6 @@ static bool add_server(struct world *world, int index) {
 }
 
 bool world_start_cluster(struct world *world, struct zk_options options) {
-    if (options.voters == 0) options.voters = 1;
-    if (options.tick_us == 0) options.tick_us = DEFAULT_TICK_MS * MILLISECOND_US;
-    if (options.reap_interval_us == 0) options.reap_interval_us = REAP_SECONDS * SECOND_US;
-    if (!check_options(world, &options)) return false;
     struct random random = random_stream(world->seed, "cluster", 0);
     options.tick_phase_us = random_between(&random, 0, options.tick_us / MILLISECOND_US - 1) * MILLISECOND_US;
     options.first_leader = (int)random_between(&random, 0, options.voters - 1);

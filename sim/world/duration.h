@@ -8,6 +8,12 @@
 /* A hundred years: sums of a few such durations cannot overflow. */
 #define LONGEST_US (INT64_C(100) * 365 * 24 * 3600 * 1000000)
 
+/* Saturates, in both directions. */
+static inline int64_t microseconds(int64_t ms) {
+    int64_t most_ms = LONGEST_US / 1000;
+    return (ms > most_ms ? most_ms : ms < -most_ms ? -most_ms : ms) * 1000;
+}
+
 struct short_text {
     char text[32];
 };

@@ -146,7 +146,9 @@ void world_tell_conditions(struct world *world);
 
 /* ---- The cluster (cluster.c) ---- */
 
-/* Zero fields get their defaults, and servers without an endpoint a simulated one. */
+/* Gives zero fields their defaults. A negative number of connections is any number. */
+bool world_check_cluster(struct world *world, struct zk_options *options);
+/* With options that have passed that. Servers without an endpoint get a simulated one. */
 bool world_start_cluster(struct world *world, struct zk_options options);
 /* The ensemble, told the time. Whatever the caller then does to it, its next deadline is looked after. */
 struct zk_ensemble *world_ensemble(struct world *world);

@@ -148,6 +148,12 @@ int zk_ensemble_leader(const struct zk_ensemble *ensemble) {
     return leader;
 }
 
+bool zk_ensemble_is_electing(const struct zk_ensemble *ensemble) {
+    FOR_EACH_SERVER(server, ensemble)
+        if (server->role != ZK_FOLLOWING && server->role != ZK_LEADING && server->leaves_us != ZK_NEVER) return true;
+    return ensemble->election_us != ZK_NEVER;
+}
+
 static struct zk_server *able_leader(struct zk_ensemble *ensemble) {
     int leader = zk_ensemble_leader(ensemble);
     return leader >= 0 && zk_can_commit(&ensemble->servers[leader]) ? &ensemble->servers[leader] : NULL;

@@ -110,6 +110,8 @@ const char *zk_ensemble_mode(const struct zk_ensemble *ensemble, int server);
 int zk_ensemble_leader(const struct zk_ensemble *ensemble);
 /* Whether that leader can reach a quorum. */
 bool zk_ensemble_can_write(struct zk_ensemble *ensemble);
+/* Whether a leader is about to be elected, or a server about to join one. */
+bool zk_ensemble_is_electing(const struct zk_ensemble *ensemble);
 /* All that has been committed. */
 const struct zk_tree *zk_ensemble_tree(const struct zk_ensemble *ensemble);
 /* When the leader will expire it, unless it hears of it first. */

@@ -137,7 +137,7 @@ struct zk_session *zk_tree_session(const struct zk_tree *tree, int64_t id) {
 struct zk_session *zk_tree_add_session(struct zk_tree *tree, int64_t id, int32_t timeout_ms) {
     struct zk_session *session = NEW(struct zk_session);
     *session = (struct zk_session){.id = id, .first_timeout_ms = timeout_ms, .owner = -1};
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of uthash's table when that grows
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that zk_tree_free leaves the tree zeroed
     HASH_ADD(hh, tree->sessions, id, sizeof session->id, session);
     return session;
 }

@@ -1,0 +1,50 @@
+/* The `zksim` command: picks the subcommand, and has what they share. */
+#include <stdarg.h>
+
+#include "harness/command/command.h"
+
+static const char USAGE[] = "usage: zksim COMMAND [OPTION...]\n"
+                            "\n"
+                            "  serve    run an in-memory ZooKeeper on loopback\n"
+                            "\n"
+                            "`zksim COMMAND --help` tells more, and `zksim --version` the version.\n";
+
+static const struct {
+    const char *name;
+    int (*run)(int count, char **arguments);
+} COMMANDS[] = {{"serve", serve_command}};
+
+void exit_with(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("zksim: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\n", stderr);
+    va_end(arguments);
+    exit(status);
+}
+
+static int next_option_of(const char *letters, int count, char **arguments, const struct option *options,
+                          const char *usage) {
+    int option = getopt_long(count, arguments, letters, options, NULL);
+    if (option == '?') exit_with(STATUS_MISUSE, "unknown option %s\n%s", arguments[optind - 1], usage);
+    if (option == ':') exit_with(STATUS_MISUSE, "%s needs a value\n%s", arguments[optind - 1], usage);
+    if (option != 'h' && option != 'V') return option;
+    fputs(option == 'h' ? usage : "zksim " ZKSIM_VERSION "\n", stdout);
+    exit(0);
+}
+
+int next_option(int count, char **arguments, const struct option *options, const char *usage) {
+    return next_option_of(":h", count, arguments, options, usage);
+}
+
+int main(int count, char **arguments) {
+    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
+    next_option_of("+:h", count, arguments, options, USAGE);
+    int first = optind;
+    if (first == count) exit_with(STATUS_MISUSE, "a command is missing\n%s", USAGE);
+    optind = 0; /* for the subcommand's own scan */
+    for (size_t i = 0; i < COUNT(COMMANDS); i++)
+        if (strcmp(arguments[first], COMMANDS[i].name) == 0) return COMMANDS[i].run(count - first, arguments + first);
+    exit_with(STATUS_MISUSE, "unknown command \"%s\"\n%s", arguments[first], USAGE);
+}

@@ -1,0 +1,65 @@
+/* A ZooKeeper server or cluster for tests that cannot be simulated: zksim's ensemble on real loopback
+ * sockets and in real time, on a thread inside the calling process. It interposes nothing, and nothing
+ * about it is deterministic. Data lives in memory only.
+ *
+ * Servers are named "zk1", "zk2", ...; `servers` takes a comma-separated list, or NULL for all. Several
+ * clusters can run at once, and any thread may make any call. A call that changes the cluster returns once
+ * the change is in force and any election that is under way has ended. A call that fails returns false,
+ * NULL or -1, and changes nothing. */
+#ifndef ZKSIM_SERVER_H
+#define ZKSIM_SERVER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+typedef struct zksim_server zksim_server;
+
+/* A zero field means its default, and the struct grows only at the end. */
+typedef struct zksim_server_options {
+    int servers;                 /* 1 to 7; default 1, a standalone server */
+    int64_t tick_ms;             /* ZooKeeper's tickTime, which clamps session timeouts to 2..20 ticks; default 2000 */
+    int port;                    /* of zk1, with the others on the next ports; default any free ones */
+    int observers;               /* up to 5 more servers, named after the voters, which serve clients and do not vote */
+    bool read_only_mode;         /* a server without a quorum serves clients that ask for that */
+    int64_t reap_interval_ms;    /* between sweeps for empty containers and TTL nodes; default 60000 */
+    int connections_per_address; /* to one server (maxClientCnxns); default 60, -1 for any number */
+} zksim_server_options;
+
+/* Returns once it serves. `options` may be NULL. */
+zksim_server *zksim_server_start(const zksim_server_options *options);
+/* Leaves no thread, socket or memory behind. No other call may be under way. NULL is allowed. */
+void zksim_server_close(zksim_server *cluster);
+/* Why this thread's latest failed call failed. */
+const char *zksim_server_error(void);
+
+/* The connect string; valid until the cluster is closed, as is the next. */
+const char *zksim_server_hosts(const zksim_server *cluster);
+/* The server that leads the newest epoch, or NULL while none does. */
+const char *zksim_server_leader(zksim_server *cluster);
+int zksim_server_port(zksim_server *cluster, const char *server);
+
+/* A server that is down keeps its port and its data. Stopping closes its connections; killing resets them. */
+bool zksim_server_stop(zksim_server *cluster, const char *servers);
+bool zksim_server_kill(zksim_server *cluster, const char *servers);
+/* Stops those that still run, then starts them again. */
+bool zksim_server_restart(zksim_server *cluster, const char *servers);
+
+/* Silently cuts the links between two sets of servers. Clients still reach them all. */
+bool zksim_server_partition(zksim_server *cluster, const char *servers, const char *other_servers);
+bool zksim_server_heal(zksim_server *cluster);
+/* Ends a session that is alive, as its timeout would; without a quorum, as soon as there is one. */
+bool zksim_server_expire_session(zksim_server *cluster, int64_t session_id);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,116 @@
+/* Carries bytes between a real socket and its stream, with a bound on what waits in each direction. */
+#include "sim/tcp/bridge.h"
+
+#include "sim/world/gateway.h"
+
+struct bridge {
+    uv_tcp_t handle;
+    struct bridges *bridges;
+    struct stream_end *end;
+    bool is_reading, has_read_all, has_failed;
+    uv_write_t write;
+    struct buffer writing; /* empty unless that write is under way */
+    struct bridge *prev, *next;
+};
+
+void bridges_tell_time(struct bridges *bridges) {
+    world_advance(bridges->world, (int64_t)((uv_hrtime() - bridges->began_ns) / 1000));
+}
+
+static void free_bridge(uv_handle_t *handle) {
+    struct bridge *bridge = handle->data;
+    buffer_free(&bridge->writing);
+    free(bridge);
+}
+
+static void close_bridge(struct bridge *bridge, bool with_reset) {
+    DL_DELETE(bridge->bridges->open, bridge);
+    if (bridge->end) stream_close(bridge->end);
+    if (!with_reset || uv_tcp_close_reset(&bridge->handle, free_bridge) != 0)
+        uv_close((uv_handle_t *)&bridge->handle, free_bridge);
+}
+
+static void lend_scratch(uv_handle_t *handle, size_t suggested_size, uv_buf_t *buffer) {
+    (void)suggested_size;
+    struct bridges *bridges = ((struct bridge *)handle->data)->bridges;
+    *buffer = uv_buf_init(bridges->scratch, sizeof bridges->scratch);
+}
+
+static bool server_is_behind(const struct bridge *bridge) {
+    return bridge->end->peer->inbox.size + bridge->end->peer->incoming_size >= GATEWAY_BACKLOG;
+}
+
+static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer) {
+    struct bridge *bridge = handle->data;
+    bridges_tell_time(bridge->bridges);
+    if (size > 0) stream_send(bridge->end, (struct bytes){buffer->base, (size_t)size});
+    if (size == UV_EOF) stream_finish(bridge->end); /* it may still want the answer: `echo ruok | nc` */
+    bridge->has_read_all |= size < 0;
+    bridge->has_failed |= size < 0 && size != UV_EOF;
+    bridge->is_reading = size >= 0 && !server_is_behind(bridge);
+    if (!bridge->is_reading) uv_read_stop(handle);
+}
+
+void bridge_accept(struct bridges *bridges, uv_stream_t *listener, int server) {
+    struct bridge *bridge = NEW(struct bridge);
+    bridge->bridges = bridges;
+    bridge->handle.data = bridge->write.data = bridge;
+    uv_tcp_init(bridges->uv, &bridge->handle);
+    DL_APPEND(bridges->open, bridge);
+    struct sockaddr_in from;
+    if (uv_accept(listener, (uv_stream_t *)&bridge->handle) != 0 ||
+        uv_tcp_getpeername(&bridge->handle, (struct sockaddr *)&from, &(int){sizeof from}) != 0) {
+        close_bridge(bridge, false);
+        return;
+    }
+    uv_tcp_nodelay(&bridge->handle, 1);
+    bridges_tell_time(bridges);
+    struct world *world = bridges->world;
+    bridge->end =
+        stream_connect(bridges->clients, (struct zk_endpoint){ntohl(from.sin_addr.s_addr), ntohs(from.sin_port)},
+                       world->servers[server], world->cluster.endpoints[server].port);
+}
+
+static void on_written(uv_write_t *write, int status) {
+    struct bridge *bridge = write->data;
+    buffer_truncate(&bridge->writing, 0);
+    bridge->has_failed |= status != 0;
+}
+
+/* What the socket does not take at once changes buffers, so that the inbox can go on filling. */
+static void write_inbox(struct bridge *bridge) {
+    struct buffer *inbox = &bridge->end->inbox, spare = bridge->writing;
+    uv_stream_t *handle = (uv_stream_t *)&bridge->handle;
+    size_t size = inbox->size;
+    int written = uv_try_write(handle, &(uv_buf_t){inbox->data, size}, 1);
+    bridge->has_failed |= written < 0 && written != UV_EAGAIN;
+    buffer_consume(inbox, bridge->has_failed ? size : written < 0 ? 0 : (size_t)written);
+    if (inbox->size > 0) {
+        bridge->writing = *inbox;
+        *inbox = spare;
+        bridge->has_failed |= uv_write(&bridge->write, handle, &(uv_buf_t){bridge->writing.data, bridge->writing.size},
+                                       1, on_written) != 0;
+    }
+    stream_was_read(bridge->end, size);
+}
+
+static void flush(struct bridge *bridge) {
+    const struct stream_end *end = bridge->end;
+    if (end->inbox.size > 0 && bridge->writing.size == 0) write_inbox(bridge);
+    if (bridge->has_failed) stream_reset(end->stream);
+    if (end->finished && !bridge->has_failed ? end->inbox.size + bridge->writing.size == 0 : end->error != 0)
+        close_bridge(bridge, !end->finished);
+    else if (!bridge->is_reading && !bridge->has_read_all && !end->finished && !server_is_behind(bridge))
+        bridge->is_reading = uv_read_start((uv_stream_t *)&bridge->handle, lend_scratch, on_read) == 0;
+}
+
+bool bridges_flush(struct bridges *bridges) {
+    struct bridge *bridge, *next;
+    DL_FOREACH_SAFE(bridges->open, bridge, next) flush(bridge);
+    return timers_next_us(&bridges->world->timers) <= bridges->world->now_us;
+}
+
+void bridges_close(struct bridges *bridges) {
+    struct bridge *bridge, *next;
+    DL_FOREACH_SAFE(bridges->open, bridge, next) close_bridge(bridge, false);
+}

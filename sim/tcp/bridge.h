@@ -1,0 +1,25 @@
+/* Makes a real socket the client's end of a stream in the world. */
+#ifndef SIM_TCP_BRIDGE_H
+#define SIM_TCP_BRIDGE_H
+
+#include <uv.h>
+
+#include "sim/world/stream.h"
+
+struct bridges {
+    uv_loop_t *uv;
+    struct world *world;
+    struct node *clients;
+    uint64_t began_ns;
+    struct bridge *open;
+    char scratch[64 * 1024];
+};
+
+/* Brings the world up to the real time. */
+void bridges_tell_time(struct bridges *bridges);
+void bridge_accept(struct bridges *bridges, uv_stream_t *listener, int server);
+/* Passes on to the sockets what has happened to their streams. Returns whether that gave the world more to do. */
+bool bridges_flush(struct bridges *bridges);
+void bridges_close(struct bridges *bridges);
+
+#endif

@@ -1,0 +1,60 @@
+/* A server's real port, on loopback only. */
+#include "sim/tcp/listener.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static struct sockaddr_in address_of(const struct listener *listener) {
+    return (struct sockaddr_in){
+        .sin_family = AF_INET, .sin_port = htons(listener->port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
+static bool refuse(const struct listener *listener, int error) {
+    return world_refuse(listener->bridges->world, "cannot listen on 127.0.0.1:%u: %s", listener->port,
+                        error == EADDRINUSE ? "the port is in use; choose another, or 0 for any free one"
+                                            : strerror(error));
+}
+
+bool listener_reserve(struct listener *listener, struct bridges *bridges, int server, uint16_t port) {
+    *listener = (struct listener){bridges, server, port, socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), NULL};
+    struct sockaddr_in address = address_of(listener);
+    socklen_t size = sizeof address;
+    if (listener->reservation < 0 ||
+        setsockopt(listener->reservation, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        bind(listener->reservation, (struct sockaddr *)&address, size) != 0 ||
+        getsockname(listener->reservation, (struct sockaddr *)&address, &size) != 0)
+        return refuse(listener, errno);
+    listener->port = ntohs(address.sin_port);
+    return true;
+}
+
+static void on_connection(uv_stream_t *handle, int status) {
+    const struct listener *listener = handle->data;
+    if (status == 0) bridge_accept(listener->bridges, handle, listener->server);
+}
+
+static void free_handle(uv_handle_t *handle) { free(handle); }
+
+static void stop_listening(struct listener *listener) {
+    if (listener->handle) uv_close((uv_handle_t *)listener->handle, free_handle);
+    listener->handle = NULL;
+}
+
+bool listener_follow_server(struct listener *listener) {
+    bool runs = listener->bridges->world->servers[listener->server]->running;
+    if (!runs) stop_listening(listener);
+    if (!runs || listener->handle) return true;
+    listener->handle = NEW(uv_tcp_t);
+    listener->handle->data = listener;
+    uv_tcp_init(listener->bridges->uv, listener->handle);
+    struct sockaddr_in address = address_of(listener);
+    int status = uv_tcp_bind(listener->handle, (struct sockaddr *)&address, 0);
+    if (status == 0) status = uv_listen((uv_stream_t *)listener->handle, SOMAXCONN, on_connection);
+    if (status != 0) stop_listening(listener);
+    return status == 0 || refuse(listener, -status);
+}
+
+void listener_close(struct listener *listener) {
+    stop_listening(listener);
+    if (listener->reservation >= 0) close(listener->reservation);
+}
