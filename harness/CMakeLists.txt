@@ -50,4 +50,5 @@ zksim_install_pkg_config(zksim-server)
 
 if(ZKSIM_BUILD_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(server/tests)
 endif()

@@ -1,6 +1,7 @@
 /* What the tests of the simulator share. */
 #include "harness/tests/support.h"
 
+#include <netdb.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -85,7 +86,7 @@ static void on_event(zhandle_t *zk, int type, int state, const char *path, void 
 
 static void open_session(void *arg) {
     struct client *client = arg;
-    client->zk = zookeeper_init(client->hosts, on_event, client->timeout_ms, NULL, client, client->flags);
+    client->zk = zookeeper_init(client->hosts, on_event, client->timeout_ms, client->session, client, client->flags);
 }
 
 struct client *connect_with(struct client client) {
@@ -109,6 +110,20 @@ struct client *connect_to(const char *process, const char *server) {
     char hosts[32];
     snprintf(hosts, sizeof hosts, "%s:2181", server);
     return connect_with((struct client){.process = process, .hosts = hosts});
+}
+
+const char *ask(const char *server, const char *word) {
+    static char answer[4096];
+    struct addrinfo *found;
+    assert_int_equal(getaddrinfo(server, "2181", NULL, &found), 0);
+    int number = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(connect(number, found->ai_addr, found->ai_addrlen), 0);
+    freeaddrinfo(found);
+    assert_int_equal(write(number, word, strlen(word)), strlen(word));
+    ssize_t size = recv(number, answer, sizeof answer - 1, MSG_WAITALL);
+    answer[size < 0 ? 0 : size] = '\0';
+    close(number);
+    return answer;
 }
 
 int create(const struct client *client, const char *path, int mode) {

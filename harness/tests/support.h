@@ -34,6 +34,7 @@ enum { TICK_MS = 500, SESSION_TIMEOUT_MS = 4000 };
 struct client {
     const char *process, *hosts;
     int timeout_ms, flags;
+    const clientid_t *session; /* to resume */
     zhandle_t *zk;
     int state, disconnects, notifications;
     int64_t changed_ms;
@@ -45,6 +46,8 @@ struct client *connect_with(struct client client);
 struct client *connect_as(const char *process);
 /* The same, to that server and no other. */
 struct client *connect_to(const char *process, const char *server);
+/* The server's answer to a four-letter word. */
+const char *ask(const char *server, const char *word);
 int create(const struct client *client, const char *path, int mode);
 /* Sends a create, and does not wait for its reply. */
 void start_create(const struct client *client, const char *path);

@@ -1,6 +1,9 @@
-foreach(name libc_test runtime_test)
+foreach(name libc_test runtime_test ensemble_test)
   zksim_cmocka_program(sim_${name} SOURCES ${name}.c LIBRARIES zksim_test_support)
 endforeach()
 
 # These look inside, so they link the objects themselves.
 zksim_cmocka_program(sim_world_test SOURCES world_test.c LIBRARIES zksim_world zksim_zookeeper md)
+zksim_cmocka_program(sim_decoder_test SOURCES decoder_test.c fuzz_server.c LIBRARIES zksim_zookeeper md)
+
+add_subdirectory(wire)
