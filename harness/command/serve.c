@@ -1,7 +1,9 @@
 /* `zksim serve`: the ensemble on real TCP, until a signal ends it. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include <zksim/server.h>
 
@@ -67,8 +69,16 @@ static zksim_server_options read_options(int count, char **arguments) {
     return options;
 }
 
+/* libuv aborts on closing a descriptor of its own that has the number of a standard stream. */
+static void fill_standard_streams(void) {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            exit_with(STATUS_FAILED, "cannot open /dev/null: %s", strerror(errno));
+}
+
 int serve_command(int count, char **arguments) {
     zksim_server_options options = read_options(count, arguments);
+    fill_standard_streams();
     sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
@@ -77,9 +87,9 @@ int serve_command(int count, char **arguments) {
 
     zksim_server *cluster = zksim_server_start(&options);
     if (cluster == NULL) exit_with(STATUS_FAILED, "%s", zksim_server_error());
-    puts(zksim_server_hosts(cluster));
-    fflush(stdout);
-    sigwait(&endings, &(int){0});
+    int error = puts(zksim_server_hosts(cluster)) < 0 || fflush(stdout) != 0 ? errno : 0;
+    if (error == 0) sigwait(&endings, &(int){0});
     zksim_server_close(cluster);
+    if (error) exit_with(STATUS_FAILED, "cannot print the connect string: %s", strerror(error));
     return 0;
 }

@@ -71,6 +71,11 @@ const char *zksim_server_leader(zksim_server *cluster) {
     return name;
 }
 
+static bool refuse_names(struct world *world, const char *names) {
+    return world_refuse(world, "unknown server in \"%.200s\"; the servers are zk1 to zk%d", names ? names : "",
+                        world->server_count);
+}
+
 struct port_query {
     const char *server;
     int port;
@@ -79,9 +84,9 @@ struct port_query {
 static bool find_port(struct world *world, void *arg) {
     struct port_query *query = arg;
     const struct node *node = world_find(world, query->server);
-    if (node == NULL) return false;
-    if (node->server >= 0) query->port = world->cluster.endpoints[node->server].port;
-    return node->server >= 0 || world_refuse(world, "%s is no server", node->name);
+    if (node == NULL || node->server < 0) return refuse_names(world, query->server);
+    query->port = world->cluster.endpoints[node->server].port;
+    return true;
 }
 
 int zksim_server_port(zksim_server *cluster, const char *server) {
@@ -92,6 +97,15 @@ int zksim_server_port(zksim_server *cluster, const char *server) {
 
 static bool inflict(struct world *world, void *fault) { return world_inflict(world, fault, BY_SCRIPT); }
 
+/* The world also has a node for the clients, which is not the caller's to name. */
+static bool are_servers(struct world *world, const char *names) {
+    struct node_list list = {0};
+    bool valid = world_find_all(world, names, &list);
+    for (size_t i = 0; valid && i < list.count; i++) valid = list.nodes[i]->server >= 0;
+    free(list.nodes);
+    return valid || refuse_names(world, names);
+}
+
 /* With no list of nodes, on every server; a kill, on every server that runs. */
 static bool inflict_on_servers(struct world *world, void *arg) {
     struct fault fault = *(struct fault *)arg;
@@ -100,7 +114,9 @@ static bool inflict_on_servers(struct world *world, void *arg) {
         if (fault.verb != VERB_KILL || world->servers[i]->running)
             buffer_printf(&all, "%s%s", all.size ? "," : "", world->servers[i]->name);
     if (fault.nodes == NULL) fault.nodes = all.data;
-    bool succeeded = fault.nodes ? inflict(world, &fault) : world_refuse(world, "no server is running");
+    if (fault.others == NULL && fault.verb == VERB_PARTITION) fault.others = all.data;
+    bool succeeded = (fault.nodes || world_refuse(world, "no server is running")) && are_servers(world, fault.nodes) &&
+                     (fault.others == NULL || are_servers(world, fault.others)) && inflict(world, &fault);
     buffer_free(&all);
     return succeeded;
 }
@@ -125,7 +141,8 @@ bool zksim_server_restart(zksim_server *cluster, const char *servers) {
 }
 
 bool zksim_server_partition(zksim_server *cluster, const char *servers, const char *other_servers) {
-    return call(cluster, inflict, &(struct fault){.verb = VERB_PARTITION, .nodes = servers, .others = other_servers});
+    return call(cluster, inflict_on_servers,
+                &(struct fault){.verb = VERB_PARTITION, .nodes = servers, .others = other_servers});
 }
 
 bool zksim_server_heal(zksim_server *cluster) { return call(cluster, inflict, &(struct fault){.verb = VERB_HEAL}); }

@@ -3,6 +3,9 @@
 
 #include "sim/world/gateway.h"
 
+/* How long a client has to read what a server left it on hanging up: the longest session timeout. */
+enum { LINGER_TICKS = 20 };
+
 struct bridge {
     uv_tcp_t handle;
     struct bridges *bridges;
@@ -10,6 +13,7 @@ struct bridge {
     bool is_reading, has_read_all, has_failed;
     uv_write_t write;
     struct buffer writing; /* empty unless that write is under way */
+    struct timer linger;
     struct bridge *prev, *next;
 };
 
@@ -25,6 +29,7 @@ static void free_bridge(uv_handle_t *handle) {
 
 static void close_bridge(struct bridge *bridge, bool with_reset) {
     DL_DELETE(bridge->bridges->open, bridge);
+    timers_cancel(&bridge->bridges->world->timers, &bridge->linger);
     if (bridge->end) stream_close(bridge->end);
     if (!with_reset || uv_tcp_close_reset(&bridge->handle, free_bridge) != 0)
         uv_close((uv_handle_t *)&bridge->handle, free_bridge);
@@ -51,10 +56,13 @@ static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer) {
     if (!bridge->is_reading) uv_read_stop(handle);
 }
 
+static void give_up(void *bridge) { ((struct bridge *)bridge)->has_failed = true; }
+
 void bridge_accept(struct bridges *bridges, uv_stream_t *listener, int server) {
     struct bridge *bridge = NEW(struct bridge);
     bridge->bridges = bridges;
     bridge->handle.data = bridge->write.data = bridge;
+    bridge->linger = (struct timer){.fire = give_up, .owner = bridge};
     uv_tcp_init(bridges->uv, &bridge->handle);
     DL_APPEND(bridges->open, bridge);
     struct sockaddr_in from;
@@ -94,13 +102,23 @@ static void write_inbox(struct bridge *bridge) {
     stream_was_read(bridge->end, size);
 }
 
+static void close_once_written(struct bridge *bridge) {
+    struct world *world = bridge->bridges->world;
+    if (bridge->end->inbox.size + bridge->writing.size == 0)
+        close_bridge(bridge, false);
+    else if (!timer_is_set(&bridge->linger))
+        world_set_timer(world, &bridge->linger, world->now_us + LINGER_TICKS * world->cluster.tick_us);
+}
+
 static void flush(struct bridge *bridge) {
     const struct stream_end *end = bridge->end;
     if (end->inbox.size > 0 && bridge->writing.size == 0) write_inbox(bridge);
     if (bridge->has_failed) stream_reset(end->stream);
-    if (end->finished && !bridge->has_failed ? end->inbox.size + bridge->writing.size == 0 : end->error != 0)
-        close_bridge(bridge, !end->finished);
-    else if (!bridge->is_reading && !bridge->has_read_all && !end->finished && !server_is_behind(bridge))
+    if (bridge->has_failed || (end->error && !end->finished))
+        close_bridge(bridge, true);
+    else if (end->finished)
+        close_once_written(bridge);
+    else if (!bridge->is_reading && !bridge->has_read_all && !server_is_behind(bridge))
         bridge->is_reading = uv_read_start((uv_stream_t *)&bridge->handle, lend_scratch, on_read) == 0;
 }
 

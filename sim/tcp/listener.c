@@ -15,12 +15,16 @@ static bool refuse(const struct listener *listener, int error) {
                                             : strerror(error));
 }
 
+/* Linux lets a socket bind beside the reservation only while both have SO_REUSEADDR. */
+static bool share_port(const struct listener *listener, int is_shared) {
+    return setsockopt(listener->reservation, SOL_SOCKET, SO_REUSEADDR, &is_shared, sizeof is_shared) == 0;
+}
+
 bool listener_reserve(struct listener *listener, struct bridges *bridges, int server, uint16_t port) {
     *listener = (struct listener){bridges, server, port, socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), NULL};
     struct sockaddr_in address = address_of(listener);
     socklen_t size = sizeof address;
-    if (listener->reservation < 0 ||
-        setsockopt(listener->reservation, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+    if (listener->reservation < 0 || !share_port(listener, true) ||
         bind(listener->reservation, (struct sockaddr *)&address, size) != 0 ||
         getsockname(listener->reservation, (struct sockaddr *)&address, &size) != 0)
         return refuse(listener, errno);
@@ -48,8 +52,10 @@ bool listener_follow_server(struct listener *listener) {
     listener->handle->data = listener;
     uv_tcp_init(listener->bridges->uv, listener->handle);
     struct sockaddr_in address = address_of(listener);
+    share_port(listener, true);
     int status = uv_tcp_bind(listener->handle, (struct sockaddr *)&address, 0);
     if (status == 0) status = uv_listen((uv_stream_t *)listener->handle, SOMAXCONN, on_connection);
+    share_port(listener, false);
     if (status != 0) stop_listening(listener);
     return status == 0 || refuse(listener, -status);
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "sim/tcp/listener.h"
+#include "sim/world/effects.h"
 
 struct call {
     bool (*task)(struct world *world, void *arg);
@@ -35,7 +36,11 @@ static void on_timer(uv_timer_t *timer) { (void)timer; /* waking the loop is eno
 static void run_task(struct tcp_loop *loop, struct call *call) {
     struct world *world = loop->bridges.world;
     call->succeeded = call->task(world, call->arg);
-    for (int i = 0; i < loop->listener_count; i++) call->succeeded &= listener_follow_server(&loop->listeners[i]);
+    for (int i = 0; i < loop->listener_count; i++) {
+        if (listener_follow_server(&loop->listeners[i])) continue;
+        call->succeeded = false; /* and a server that nobody can reach must not count as running */
+        world_inflict(world, &(struct fault){.verb = VERB_KILL, .nodes = world->servers[i]->name}, BY_SCRIPT);
+    }
     if (!call->succeeded) buffer_append_text(call->error, world->error.data);
     call->state = RAN;
 }
