@@ -4,6 +4,8 @@
 #include <sha1.h>
 #include <uthash.h>
 
+#include "sim/zookeeper/java.h"
+
 /* The real server has no such limit; without one a client could make every check as slow as it liked. */
 enum { MAX_IDENTITIES_SIZE = 16 * 1024 };
 
@@ -24,6 +26,11 @@ static bool next_identity(struct wire_reader *reader, struct identity *identity)
 static void write_identity(struct buffer *out, struct identity identity) {
     wire_write_bytes(out, identity.scheme);
     wire_write_bytes(out, identity.id);
+}
+
+static void show_identity(struct buffer *out, struct identity identity) {
+    wire_write_bytes(out, identity.scheme);
+    zk_java_write_text(out, identity.id);
 }
 
 static struct wire_reader entries_of(struct bytes acl) {
@@ -110,6 +117,47 @@ static enum zk_error add_entry(struct buffer *normal, int32_t *count, int32_t pe
     return normal->size > ZK_MAX_FRAME ? ZK_INVALID_ACL : error;
 }
 
+/* A set of borrowed keys, with room for a number that is known beforehand. */
+struct key_set {
+    struct key {
+        UT_hash_handle hh;
+    } * pool, *table;
+};
+
+/* Returns whether the key was there already. */
+static bool remember(struct key_set *set, const char *key, size_t size) {
+    struct key *found;
+    HASH_FIND(hh, set->table, key, size, found);
+    if (found) return true;
+    struct key *added = &set->pool[HASH_COUNT(set->table)];
+    HASH_ADD_KEYPTR(hh, set->table, key, size, added);
+    return false;
+}
+
+static void forget_all(struct key_set *set) {
+    HASH_CLEAR(hh, set->table);
+    free(set->pool);
+}
+
+/* The search for duplicates comes before any check, and throws if an entry agrees with an earlier one up to a field
+ * that is null (ACL.equals). */
+static bool compares_a_null(struct bytes acl, size_t count) {
+    struct key_set beginnings = {.pool = allocate(2 * count * sizeof(struct key))};
+    bool throws = false;
+    struct wire_reader entries = entries_of(acl);
+    for (size_t i = 0; i < count && !throws; i++) {
+        const char *encoded = entries.rest.data;
+        int32_t permissions;
+        struct identity entry;
+        next_entry(&entries, &permissions, &entry);
+        bool same_permissions = remember(&beginnings, encoded, sizeof permissions);
+        bool same_scheme = remember(&beginnings, encoded, sizeof permissions + sizeof(int32_t) + entry.scheme.size);
+        throws = (same_permissions && entry.scheme.data == NULL) || (same_scheme && entry.id.data == NULL);
+    }
+    forget_all(&beginnings);
+    return throws;
+}
+
 enum zk_error zk_acl_normalise(struct bytes acl, struct bytes identities, struct buffer *normal) {
     if (bytes_equal(acl, ZK_OPEN_ACL)) {
         buffer_append(normal, acl.data, acl.size);
@@ -118,10 +166,9 @@ enum zk_error zk_acl_normalise(struct bytes acl, struct bytes identities, struct
     struct wire_reader entries = wire_reader(acl);
     int32_t sent = wire_read_int(&entries), count = 0;
     if (sent <= 0) return ZK_INVALID_ACL;
+    if (compares_a_null(acl, (size_t)sent)) return ZK_MARSHALLING_ERROR;
 
-    struct seen {
-        UT_hash_handle hh;
-    } *pool = allocate((size_t)sent * sizeof *pool), *seen = NULL, *earlier;
+    struct key_set seen = {.pool = allocate((size_t)sent * sizeof(struct key))};
     enum zk_error error = ZK_OK;
     wire_write_int(normal, 0);
     for (int32_t i = 0; i < sent && error == ZK_OK; i++) {
@@ -130,14 +177,11 @@ enum zk_error zk_acl_normalise(struct bytes acl, struct bytes identities, struct
         struct identity entry;
         next_entry(&entries, &permissions, &entry);
         encoded.size -= entries.rest.size;
-        HASH_FIND(hh, seen, encoded.data, encoded.size, earlier);
-        if (earlier) continue;
-        HASH_ADD_KEYPTR(hh, seen, encoded.data, encoded.size, &pool[i]);
+        if (remember(&seen, encoded.data, encoded.size)) continue;
         error = add_entry(normal, &count, permissions, entry, identities);
     }
     wire_patch_int(normal, 0, count);
-    HASH_CLEAR(hh, seen);
-    free(pool);
+    forget_all(&seen);
     return error;
 }
 
@@ -176,7 +220,7 @@ void zk_acl_write(struct buffer *out, struct bytes acl, struct bytes identities)
             entry.id = buffer_bytes(&hidden);
         }
         wire_write_int(out, permissions);
-        write_identity(out, entry);
+        show_identity(out, entry);
         buffer_free(&hidden);
     }
 }
@@ -199,6 +243,25 @@ static void append_base64_sha1(struct buffer *out, struct bytes input) {
     buffer_append_text(out, "=");
 }
 
+/* Id.hashCode, in the ConcurrentHashMap of ServerCnxn at its first size. */
+static uint32_t bucket_of(struct identity identity) {
+    return zk_java_bucket((17 * 37 + zk_java_hash(identity.scheme)) * 37 + zk_java_hash(identity.id), 16);
+}
+
+/* Their order shows in whoAmI, and in an ACL that was given as `auth`. */
+static void insert_identity(struct buffer *identities, struct identity added) {
+    struct buffer merged = {0};
+    struct wire_reader reader = wire_reader(buffer_bytes(identities));
+    struct bytes later = reader.rest;
+    uint32_t bucket = bucket_of(added);
+    for (struct identity known; next_identity(&reader, &known) && bucket_of(known) <= bucket;) later = reader.rest;
+    buffer_append(&merged, identities->data, identities->size - later.size);
+    write_identity(&merged, added);
+    buffer_append(&merged, later.data, later.size);
+    buffer_free(identities);
+    *identities = merged;
+}
+
 enum zk_error zk_identities_add(struct buffer *identities, struct bytes scheme, struct bytes credentials) {
     if (bytes_are(scheme, "ip")) return ZK_OK;
     if (!bytes_are(scheme, "digest") || credentials.data == NULL) return ZK_AUTH_FAILED;
@@ -212,7 +275,7 @@ enum zk_error zk_identities_add(struct buffer *identities, struct bytes scheme, 
     bool is_new = true, fits = identities->size + id.size <= MAX_IDENTITIES_SIZE;
     for (struct wire_reader reader = wire_reader(buffer_bytes(identities)); is_new && next_identity(&reader, &known);)
         is_new = !matches(added, known);
-    if (is_new && fits) write_identity(identities, added);
+    if (is_new && fits) insert_identity(identities, added);
     buffer_free(&id);
     return is_new && !fits ? ZK_AUTH_FAILED : ZK_OK;
 }
@@ -223,6 +286,6 @@ void zk_identities_write(struct buffer *out, struct bytes identities) {
     wire_write_int(out, 0);
     struct identity identity;
     for (struct wire_reader reader = wire_reader(identities); next_identity(&reader, &identity); count++)
-        write_identity(out, (struct identity){identity.scheme, take_until(&identity.id, ':')});
+        show_identity(out, (struct identity){identity.scheme, take_until(&identity.id, ':')});
     wire_patch_int(out, count_at, count);
 }

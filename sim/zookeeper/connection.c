@@ -1,4 +1,5 @@
 /* A client's connection: frames in, frames out, and the order between them (NIOServerCnxn, CommitProcessor). */
+#include "sim/zookeeper/java.h"
 #include "sim/zookeeper/path.h"
 #include "sim/zookeeper/server.h"
 
@@ -103,10 +104,8 @@ struct buffer *zk_reply_begin(struct zk_ensemble *ensemble) {
 
 void zk_reply_send(struct zk_connection *connection, struct zk_message message, int64_t zxid, enum zk_error error) {
     struct buffer *out = &connection->server->ensemble->reply;
-    if (error) {
-        buffer_truncate(out, REPLY_HEADER_SIZE);
-        message.error = error;
-    }
+    if (error) message.error = error;
+    if (error && message.request->op != ZK_MULTI_READ) buffer_truncate(out, REPLY_HEADER_SIZE);
     write_header(out, message.request->op == ZK_PING && !error ? ZK_PING_XID : message.request->xid, zxid, error);
     message.frame = buffer_bytes(out);
     zk_send(connection, message);
@@ -122,7 +121,7 @@ void zk_notify(struct zk_connection *connection, struct bytes path, enum zk_chan
     struct buffer *out = leave_room_for_header(&connection->server->ensemble->notification);
     wire_write_int(out, (int32_t)change);
     wire_write_int(out, SYNC_CONNECTED);
-    wire_write_bytes(out, path);
+    zk_java_write_text(out, path);
     write_header(out, ZK_NOTIFICATION_XID, -1, ZK_OK);
     struct zk_request subject = {.xid = ZK_NOTIFICATION_XID, .op = ZK_NOTIFICATION, .path = path};
     zk_send(connection, (struct zk_message){.frame = buffer_bytes(out), .request = &subject, .change = change});

@@ -10,7 +10,5 @@ bool zk_path_is_valid(struct bytes path);
 struct bytes zk_path_parent(struct bytes path);
 /* Whether it is `root`, or lies below it. */
 bool zk_path_is_within(struct bytes path, struct bytes root);
-/* String.hashCode of a valid name, spread as HashMap spreads it. */
-uint32_t zk_path_java_hash(struct bytes name);
 
 #endif

@@ -1,4 +1,5 @@
 /* Answers the requests that one server can answer alone (FinalRequestProcessor). */
+#include "sim/zookeeper/java.h"
 #include "sim/zookeeper/server.h"
 
 /* The real server would build a reply of any size, until its heap ran out. */
@@ -44,19 +45,23 @@ static enum zk_error read_node(struct zk_connection *connection, const struct zk
     return ZK_OK;
 }
 
+/* Once it has begun, even a failure is answered with a list, though an empty one. */
 static enum zk_error read_many(struct zk_connection *connection, const struct zk_request *multi, struct buffer *out) {
     struct wire_reader parts = wire_reader(multi->body);
-    for (struct zk_request part; zk_request_next_part(&parts, &part);) {
+    size_t first = out->size;
+    bool failed = false;
+    for (struct zk_request part; !failed && zk_request_next_part(&parts, &part);) {
         size_t start = out->size;
         zk_write_part_header(out, part.op, ZK_OK);
-        enum zk_error error = read_node(connection, &part, out);
-        if (out->size > MAX_MULTI_REPLY) return ZK_MARSHALLING_ERROR;
+        enum zk_error error = zk_request_is_write(&part) ? ZK_MARSHALLING_ERROR : read_node(connection, &part, out);
+        failed = error == ZK_MARSHALLING_ERROR || out->size > MAX_MULTI_REPLY;
         if (error == ZK_OK) continue;
         buffer_truncate(out, start);
         zk_write_failed_part(out, error);
     }
+    if (failed) buffer_truncate(out, first);
     zk_write_end_of_parts(out);
-    return ZK_OK;
+    return failed ? ZK_MARSHALLING_ERROR : ZK_OK;
 }
 
 /* As String.trim does it. */
@@ -72,11 +77,14 @@ static void list_ephemerals(const struct zk_connection *connection, struct bytes
     size_t count_at = out->size;
     int32_t count = 0;
     wire_write_int(out, 0);
-    for (const struct zk_node *node = session ? session->ephemerals : NULL; node; node = node->next_mortal) {
-        if (!bytes_start_with(node->path, prefix)) continue;
-        wire_write_bytes(out, node->path);
+    if (session == NULL) return;
+    struct zk_ephemeral *ephemerals = zk_session_list_ephemerals(session);
+    for (const struct zk_ephemeral *each = ephemerals; each->node; each++) {
+        if (!bytes_start_with(each->node->path, prefix)) continue;
+        wire_write_bytes(out, each->node->path);
         count++;
     }
+    free(ephemerals);
     wire_patch_int(out, count_at, count);
 }
 
@@ -131,18 +139,20 @@ static enum zk_error change_watches(struct zk_connection *connection, const stru
         return ZK_OK;
     }
     if (request->mode < ZK_CHILD_WATCHES || request->mode > ZK_ALL_WATCHES) return ZK_MARSHALLING_ERROR;
-    if (path.data == NULL) return ZK_NO_WATCHER;
     enum zk_watch_table tables = (enum zk_watch_table)request->mode;
-    bool found = request->op == ZK_CHECK_WATCHES ? zk_watches_exist(watches, path, tables)
-                                                 : zk_watches_remove(watches, &connection->watcher, path, tables);
-    return found ? ZK_OK : ZK_NO_WATCHER;
+    if (request->op == ZK_REMOVE_WATCHES)
+        return path.data && zk_watches_remove(watches, &connection->watcher, path, tables) ? ZK_OK : ZK_NO_WATCHER;
+    /* PathParentIterator yields nothing for the empty path, and throws on one without a slash. */
+    if (bytes_are(path, "")) return ZK_NO_WATCHER;
+    if (!bytes_contain(path, '/')) return ZK_MARSHALLING_ERROR;
+    return zk_watches_exist(watches, path, tables) ? ZK_OK : ZK_NO_WATCHER;
 }
 
 static enum zk_error execute(struct zk_connection *connection, const struct zk_request *request, struct buffer *out) {
     if (request->malformed) return ZK_MARSHALLING_ERROR;
     switch (request->op) {
     case ZK_PING: return ZK_OK;
-    case ZK_SYNC: wire_write_bytes(out, request->path); return ZK_OK;
+    case ZK_SYNC: zk_java_write_text(out, request->path); return ZK_OK;
     case ZK_WHO_AM_I: zk_identities_write(out, buffer_bytes(&connection->identities)); return ZK_OK;
     case ZK_GET_EPHEMERALS: list_ephemerals(connection, request->path, out); return ZK_OK;
     case ZK_MULTI_READ: return read_many(connection, request, out);

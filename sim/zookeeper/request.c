@@ -118,9 +118,14 @@ static bool fits_multi(int32_t multi, int32_t part) {
 
 static bool multi_is_malformed(const struct zk_request *multi) {
     struct wire_reader parts = wire_reader(multi->body);
-    for (struct zk_request part; zk_request_next_part(&parts, &part);)
-        if (part.malformed || part.path.data == NULL || !fits_multi(multi->op, part.op)) return true;
-    return parts.failed;
+    bool reads = false, writes = multi->op == ZK_MULTI; /* a multiRead of writes alone fails only when it is run */
+    for (struct zk_request part; zk_request_next_part(&parts, &part);) {
+        bool is_read = fits_multi(ZK_MULTI_READ, part.op);
+        if (part.malformed || part.path.data == NULL || !(is_read || fits_multi(ZK_MULTI, part.op))) return true;
+        reads |= is_read;
+        writes |= !is_read;
+    }
+    return parts.failed || (reads && writes);
 }
 
 bool zk_request_decode(struct zk_request *request, struct bytes record) {

@@ -168,7 +168,7 @@ void zk_hang_up(struct zk_connection *connection);
 void zk_send(struct zk_connection *connection, struct zk_message message);
 /* Starts a reply in the ensemble's one buffer for replies; the body is appended to that. */
 struct buffer *zk_reply_begin(struct zk_ensemble *ensemble);
-/* `error` goes in the header, and unless it is ZK_OK the body is dropped. */
+/* `error` goes in the header, and unless it is ZK_OK the body is dropped, except that of a multiRead. */
 void zk_reply_send(struct zk_connection *connection, struct zk_message message, int64_t zxid, enum zk_error error);
 /* The connection that waits for this transaction, if it is still there; it no longer counts as waiting. */
 struct zk_connection *zk_claim_waiter(struct zk_server *server, const struct zk_transaction *transaction);

@@ -4,9 +4,10 @@
 #include <assert.h>
 #include <utlist.h>
 
+#include "sim/zookeeper/java.h"
 #include "sim/zookeeper/path.h"
 
-enum { FIRST_BUCKETS = 8 };
+enum { FIRST_BUCKETS = 8, FIRST_EPHEMERAL_BUCKETS = 16 };
 
 static const char *const SYSTEM_PATHS[] = {"/", "/zookeeper", "/zookeeper/quota", "/zookeeper/config"};
 static const char NO_DATA[] = "";
@@ -29,7 +30,7 @@ struct zk_node *zk_node_new(struct bytes path, struct bytes data, struct bytes a
     node->path = (struct bytes){memcpy(node + 1, path.data, path.size), path.size};
     size_t name_at = zk_path_parent(path).size + 1;
     node->name = (struct bytes){node->path.data + name_at, path.size - name_at};
-    node->java_hash = zk_path_java_hash(node->name);
+    node->java_hash = zk_java_hash(node->name);
     node->state = (struct zk_state){.buckets = FIRST_BUCKETS, .data = zk_data_copy(data), .acl = zk_acl_copy(acl)};
     return node;
 }
@@ -62,8 +63,10 @@ static struct zk_node **mortals_of(struct zk_tree *tree, const struct zk_node *n
 
 void zk_tree_link(struct zk_tree *tree, struct zk_node *node, struct zk_node *before) {
     HASH_ADD_KEYPTR(hh, tree->nodes, node->path.data, node->path.size, node);
-    struct zk_node **mortals = mortals_of(tree, node);
-    if (mortals) DL_APPEND2(*mortals, node, prev_mortal, next_mortal);
+    struct zk_node **mortals = mortals_of(tree, node), *younger = node->next_mortal;
+    if (mortals) DL_PREPEND_ELEM2(*mortals, younger, node, prev_mortal, next_mortal);
+    struct zk_session *owner = node->owner ? zk_tree_session(tree, node->owner) : NULL;
+    if (owner && ++owner->ephemeral_count > owner->ephemeral_buckets / 4 * 3) owner->ephemeral_buckets *= 2;
     if (node->parent) DL_PREPEND_ELEM(node->parent->children, before, node);
 }
 
@@ -72,6 +75,7 @@ void zk_tree_unlink(struct zk_tree *tree, struct zk_node *node) {
     HASH_DELETE(hh, tree->nodes, node);
     struct zk_node **mortals = mortals_of(tree, node);
     if (mortals) DL_DELETE2(*mortals, node, prev_mortal, next_mortal);
+    if (node->owner) zk_tree_session(tree, node->owner)->ephemeral_count--;
     DL_DELETE(node->parent->children, node);
 }
 
@@ -136,7 +140,8 @@ struct zk_session *zk_tree_session(const struct zk_tree *tree, int64_t id) {
 
 struct zk_session *zk_tree_add_session(struct zk_tree *tree, int64_t id, int32_t timeout_ms) {
     struct zk_session *session = NEW(struct zk_session);
-    *session = (struct zk_session){.id = id, .first_timeout_ms = timeout_ms, .owner = -1};
+    *session = (struct zk_session){
+        .id = id, .first_timeout_ms = timeout_ms, .ephemeral_buckets = FIRST_EPHEMERAL_BUCKETS, .owner = -1};
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that zk_tree_free leaves the tree zeroed
     HASH_ADD(hh, tree->sessions, id, sizeof session->id, session);
     return session;
@@ -146,6 +151,27 @@ void zk_tree_remove_session(struct zk_tree *tree, struct zk_session *session) {
     assert(session->ephemerals == NULL);
     HASH_DELETE(hh, tree->sessions, session);
     free(session);
+}
+
+static int compare_places(const void *left, const void *right) {
+    const struct zk_ephemeral *one = left, *other = right;
+    if (one->buckets != other->buckets) return one->buckets < other->buckets ? -1 : 1;
+    return (one->age_rank > other->age_rank) - (one->age_rank < other->age_rank);
+}
+
+/* DataTree.getEphemerals gives a clone of the session's HashSet: sized afresh, and filled in the original's order. */
+struct zk_ephemeral *zk_session_list_ephemerals(const struct zk_session *session) {
+    uint32_t clone_buckets = 1, count = 0;
+    while (clone_buckets <= (uint64_t)session->ephemeral_count * 4 / 3) clone_buckets *= 2;
+    struct zk_ephemeral *list = allocate((session->ephemeral_count + 1) * sizeof *list);
+    for (struct zk_node *node = session->ephemerals; node; node = node->next_mortal, count++) {
+        uint32_t hash = zk_java_hash(node->path);
+        uint64_t in_clone = zk_java_bucket(hash, clone_buckets);
+        list[count] =
+            (struct zk_ephemeral){node, in_clone << 32 | zk_java_bucket(hash, session->ephemeral_buckets), count};
+    }
+    qsort(list, count, sizeof *list, compare_places);
+    return list;
 }
 
 void zk_node_write_stat(struct buffer *out, const struct zk_node *node) {
@@ -167,15 +193,16 @@ void zk_node_write_children(struct buffer *out, const struct zk_node *node) {
     wire_write_int(out, node->state.child_count);
     if (node->children == NULL) return;
     /* A counting sort by bucket, straight into the reply. Within a bucket the oldest comes first. */
-    uint32_t mask = node->state.buckets - 1;
-    size_t *offsets = allocate((node->state.buckets + 1) * sizeof *offsets);
+    uint32_t buckets = node->state.buckets;
+    size_t *offsets = allocate((buckets + 1) * sizeof *offsets);
     const struct zk_node *child;
-    DL_FOREACH(node->children, child) offsets[(child->java_hash & mask) + 1] += sizeof(int32_t) + child->name.size;
+    DL_FOREACH(node->children, child)
+        offsets[zk_java_bucket(child->java_hash, buckets) + 1] += sizeof(int32_t) + child->name.size;
     offsets[0] = out->size;
-    for (uint32_t bucket = 0; bucket <= mask; bucket++) offsets[bucket + 1] += offsets[bucket];
-    buffer_extend(out, offsets[mask + 1] - out->size);
+    for (uint32_t bucket = 0; bucket < buckets; bucket++) offsets[bucket + 1] += offsets[bucket];
+    buffer_extend(out, offsets[buckets] - out->size);
     DL_FOREACH(node->children, child) {
-        size_t *offset = &offsets[child->java_hash & mask];
+        size_t *offset = &offsets[zk_java_bucket(child->java_hash, buckets)];
         wire_patch_int(out, *offset, (int32_t)child->name.size);
         memcpy(out->data + *offset + sizeof(int32_t), child->name.data, child->name.size);
         *offset += sizeof(int32_t) + child->name.size;

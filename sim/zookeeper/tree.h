@@ -31,7 +31,9 @@ struct zk_node {
 struct zk_session {
     int64_t id;
     int32_t first_timeout_ms;
-    struct zk_node *ephemerals;
+    struct zk_node *ephemerals; /* oldest first */
+    uint32_t ephemeral_count;
+    uint32_t ephemeral_buckets; /* of the HashSet in which the real server would keep them */
 
     /* The rest is one server's own knowledge, and is not replicated. */
     struct zk_connection *connection;
@@ -68,13 +70,23 @@ struct bytes zk_acl_copy(struct bytes acl);
 /* Frees what either copy returned. */
 void zk_copy_free(struct bytes copy);
 
-/* Puts it under `node->parent`, ahead of the sibling `before`, or last. Neither call changes a stat. */
+/* Puts it under `node->parent`, ahead of the sibling `before`, or last. A node that was unlinked, with all
+ * later changes undone, gets back its place among the mortals. Neither call changes a stat. */
 void zk_tree_link(struct zk_tree *tree, struct zk_node *node, struct zk_node *before);
 void zk_tree_unlink(struct zk_tree *tree, struct zk_node *node);
 
 struct zk_session *zk_tree_session(const struct zk_tree *tree, int64_t id);
 struct zk_session *zk_tree_add_session(struct zk_tree *tree, int64_t id, int32_t timeout_ms);
 void zk_tree_remove_session(struct zk_tree *tree, struct zk_session *session);
+
+struct zk_ephemeral {
+    struct zk_node *node;
+    uint64_t buckets; /* this and the next decide its place */
+    uint32_t age_rank;
+};
+
+/* In the order in which the real server lists and deletes them, up to a NULL node. The caller frees the array. */
+struct zk_ephemeral *zk_session_list_ephemerals(const struct zk_session *session);
 
 void zk_node_write_stat(struct buffer *out, const struct zk_node *node);
 /* In the real server's order, which is that of a Java HashSet: code that forgets to sort must fail here too. */

@@ -199,7 +199,8 @@ static void write_failed_parts(struct zk_write *write, const struct zk_request *
     }
 }
 
-static enum zk_error execute_multi(struct zk_write *write, const struct zk_request *multi) {
+static enum zk_error execute_multi(struct zk_write *write, const struct zk_request *multi, struct zk_session *session) {
+    uint32_t ephemeral_buckets = session ? session->ephemeral_buckets : 0;
     size_t start = write->reply->size, succeeded = 0;
     struct wire_reader parts = wire_reader(multi->body);
     for (struct zk_request part; zk_request_next_part(&parts, &part); succeeded++) {
@@ -210,6 +211,7 @@ static enum zk_error execute_multi(struct zk_write *write, const struct zk_reque
     }
     if (write->part_error) {
         roll_back(write);
+        if (session) session->ephemeral_buckets = ephemeral_buckets;
         buffer_truncate(write->reply, start);
         if (write->part_error == ZK_MARSHALLING_ERROR) return ZK_MARSHALLING_ERROR;
         write_failed_parts(write, multi, succeeded);
@@ -218,16 +220,22 @@ static enum zk_error execute_multi(struct zk_write *write, const struct zk_reque
     return ZK_OK;
 }
 
+static void remove_ephemerals(struct zk_write *write, const struct zk_session *session) {
+    struct zk_ephemeral *ephemerals = zk_session_list_ephemerals(session);
+    for (const struct zk_ephemeral *each = ephemerals; each->node; each++) remove_node(write, each->node);
+    free(ephemerals);
+}
+
 enum zk_error zk_write_execute(struct zk_write *write, const struct zk_request *request) {
     struct zk_session *session = zk_tree_session(write->tree, write->session);
     if (request->op == ZK_CLOSE_SESSION) {
-        while (session && session->ephemerals) remove_node(write, session->ephemerals);
+        if (session) remove_ephemerals(write, session);
         return ZK_OK;
     }
     if (request->op == ZK_RECONFIG) return ZK_RECONFIG_DISABLED;
     if (request->malformed) return ZK_MARSHALLING_ERROR;
     if (write->session != 0 && session == NULL) return ZK_SESSION_EXPIRED;
-    return request->op == ZK_MULTI ? execute_multi(write, request) : execute_one(write, request);
+    return request->op == ZK_MULTI ? execute_multi(write, request, session) : execute_one(write, request);
 }
 
 bool zk_node_is_due_for_reaping(const struct zk_node *node, int64_t now_ms) {

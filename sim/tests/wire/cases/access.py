@@ -152,3 +152,23 @@ def who_am_i(probe):
     a.auth("digest", "ann:pw")
     a.auth("digest", "ann:pw")
     a.who_am_i()
+
+
+@case
+def order_of_identities_follows_their_hashes(probe):
+    probe.arrange = list
+    a = probe.session()
+    for user in ("ann", "bob", "eve", "joe", "kim", "lee", "max"):
+        a.auth("digest", user + ":secret", show="nothing")
+    a.who_am_i()
+    a.create("~/a", acl=[(ALL, "auth", "")])
+    a.get_acl("~/a")
+
+
+@case
+def acl_null_field_fails_only_when_compared(probe):
+    a = probe.session("ann:secret")
+    a.create("~/a", acl=[(ALL, "auth", None), (READ, "auth", None)])
+    a.create("~/b", acl=[(ALL, "auth", None), (ALL, "auth", None)])
+    a.create("~/c", acl=[(ALL, "nonesuch", "x"), (READ, None, "x")])
+    a.create("~/d", acl=[(ALL, "nonesuch", "x"), (ALL, None, "x")])

@@ -102,3 +102,10 @@ def multi_read_rejects_writes(probe):
     a, op = probe.session(), probe.op
     a.multi_read(op.get("~"), op.create("~/a"))
     a.exists("~/a")
+
+
+@case
+def multi_read_of_writes_fails_with_an_empty_list(probe):
+    a, op = probe.session(), probe.op
+    a.multi_read(op.set("~"))
+    a.multi_read(op.get("~"), op.set("~"))

@@ -1,7 +1,7 @@
 """Recorded cases about odd paths and the system nodes."""
 
 from probe import case
-from protocol import buf
+from protocol import ALL, OPEN, buf
 
 
 @case
@@ -74,3 +74,13 @@ def system_nodes_cannot_be_deleted(probe):
 @case
 def system_reconfig_is_disabled(probe):
     probe.session().custom(16, buf(None) + buf("3") + buf(None) + b"\xff" * 8)
+
+
+@case
+def text_is_echoed_as_java_holds_it(probe):
+    a = probe.session()
+    for text in ("/é名😀".encode(), b"/\xff", b"/\xe2\x82a", b"/\xed\xa0\x80", b"/\xf0\x9f\x98", b"/\xc0\x80"):
+        a.sync(text)
+    a.set_watches(0, data=["~/😀"])
+    a.create("~/a", acl=[(ALL, "digest", "😀:x"), *OPEN])
+    a.get_acl("~/a")

@@ -247,3 +247,13 @@ def set_watches2_does_not_replay_for_persistent_watches(probe):
     b.set("~/p")
     b.set("~/p")
     b.delete("~/r/missed")
+
+
+@case
+def v380_check_watches_on_odd_paths(probe):
+    a = probe.session()
+    a.exists("", watch=True, show="err")
+    a.exists("a", watch=True)
+    for path in (None, "", "a"):
+        a.check_watches(path, ANY_WATCHES)
+        a.remove_watches(path, ANY_WATCHES)
