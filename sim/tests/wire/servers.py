@@ -62,7 +62,8 @@ class JavaServer:
     def start(self):
         properties = ["zookeeper.admin.enableServer=false", "zookeeper.extendedTypesEnabled=true",
                       "zookeeper.4lw.commands.whitelist=*", "zookeeper.forceSync=no", "zookeeper.preAllocSize=1024",
-                      f"znode.container.checkIntervalMs={NEVER_MS}", "java.net.preferIPv4Stack=true"]
+                      f"znode.container.checkIntervalMs={NEVER_MS}", "java.net.preferIPv4Stack=true",
+                      "file.encoding=UTF-8"]
         self.process = subprocess.Popen([
             "timeout", "--foreground", "--signal=KILL", str(JAVA_SECONDS),
             "java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",

@@ -1,0 +1,50 @@
+"""Holds zksim's server to the real ZooKeeper, which must be on $CLASSPATH. ci/conformance runs this."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+import wireprobe
+from comparison import Comparison
+from failures import compare_failures
+from servers import our_server, real_server
+
+
+def recorded(options):
+    with real_server() as port:
+        print("The recorded cases, on the real server:")
+        return wireprobe.check_server(port) == 0
+
+
+def random(options):
+    with real_server() as real_port, our_server(options.command) as our_port:
+        return Comparison(real_port, our_port).run(options.seed, options.operations)
+
+
+def ensemble(options):
+    return compare_failures(options.library)
+
+
+PARTS = {part.__name__: part for part in (random, recorded, ensemble)}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="ci/conformance", description="Compares zksim's server with ZooKeeper.")
+    parser.add_argument("--command", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--library", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--only", choices=PARTS, help="run one part (default: all)")
+    parser.add_argument("--operations", type=int, default=200_000, help="how many random ones (default: 200000)")
+    parser.add_argument("--seed", type=int, default=1, help="of the first random sequence (default: 1)")
+    parser.add_argument("--record", nargs="+", metavar="PATTERN", help="only record these cases from the real server")
+    options = parser.parse_args()
+    if options.record:
+        with real_server() as port:
+            return wireprobe.record_server(port, options.record)
+    verdicts = [part(options) for name, part in PARTS.items() if options.only in (None, name)]
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that the servers are ended too
+    sys.exit(main())
