@@ -3,9 +3,12 @@
 import statistics
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+import load
+import servers
 from measure import measure
 
 HERE = Path(__file__).parent
@@ -42,7 +45,45 @@ def failover(build: Path, class_path: str) -> Iterator[Row]:
               megabytes < 64)
 
 
-BENCHMARKS: dict[str, Callable[[Path, str], Iterator[Row]]] = {"failover": failover}
+def median_start(start: Callable[[], AbstractContextManager[servers.Server]]) -> tuple[float, float]:
+    """The milliseconds to the first session, and the megabytes by then."""
+    milliseconds, megabytes = [], []
+    for _ in range(7):
+        with start() as started:
+            milliseconds.append(started.ready_seconds * 1000)
+            megabytes.append(started.peak_megabytes())
+    return statistics.median(milliseconds), statistics.median(megabytes)
+
+
+def memory_row(what: str, ours: float, peers: float) -> Row:
+    return ratio_row(what, f"{ours:.1f} MB", f"{peers:.0f} MB", peers / ours, 10)
+
+
+def throughput_row(ours: servers.Server, peer: servers.Server, writes: bool) -> Row:
+    load.run(peer.port, writes, 8)  # for the JIT compiler
+    load.run(ours.port, writes, 1)
+    rounds = [[load.run(each.port, writes, 1) for each in (ours, peer)] for _ in range(5)]
+    our_rate, peers_rate = (statistics.median(rate.per_second for rate in rates) for rates in zip(*rounds))
+    busy = max(rate.busy for rates in rounds for rate in rates)
+    what = f"Pipelined {'writes' if writes else 'reads'} a second"
+    print(f"{what}: the load generator was busy {busy:.0%} of the time at most", file=sys.stderr)
+    if busy > 0.75:
+        raise SystemExit("the load generator may have set the pace")
+    return ratio_row(what, f"{round(our_rate, -3):,.0f}", f"{round(peers_rate, -3):,.0f}", our_rate / peers_rate, 1)
+
+
+def server(build: Path, class_path: str) -> Iterator[Row]:
+    our_ms, our_megabytes = median_start(lambda: servers.zksim(build))
+    peers_ms, peers_megabytes = median_start(lambda: servers.zookeeper(class_path))
+    yield ratio_row("Server ready in", f"{our_ms:.1f} ms", f"{peers_ms:,.0f} ms", peers_ms / our_ms, 50)
+    yield memory_row("Server's memory when ready", our_megabytes, peers_megabytes)
+    with servers.zksim(build) as ours, servers.zookeeper(class_path) as peer:
+        yield throughput_row(ours, peer, writes=True)
+        yield throughput_row(ours, peer, writes=False)
+        yield memory_row("Server's memory under that load", ours.peak_megabytes(), peer.peak_megabytes())
+
+
+BENCHMARKS: dict[str, Callable[[Path, str], Iterator[Row]]] = {"failover": failover, "server": server}
 
 
 def main(build: str, class_path: str, *names: str) -> int:
