@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Debian 12's names.
 BUILD_PACKAGES=(gcc libc6-dev binutils cmake ninja-build pkg-config uthash-dev libmd-dev libuv1-dev
-    libzookeeper-mt-dev libcmocka-dev)
+    libjansson-dev libzookeeper-mt-dev libcmocka-dev)
 
 # install_packages PACKAGE...: those that are missing.
 install_packages() {

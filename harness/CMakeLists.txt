@@ -1,18 +1,20 @@
 set(public_headers "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 
+add_subdirectory(page)
+
 # libzksim.a: the simulator and the harness as one object, in which only the API and the interposers are global.
 #
 # The interposers must be in the executable, or a sanitizer's would win. One member means that a program that
 # calls zksim at all gets every one of them, and the rest is there because it is all that they ever call.
-file(GLOB sources CONFIGURE_DEPENDS api/*.c sweep/*.c report/*.c)
+file(GLOB sources CONFIGURE_DEPENDS api/*.c sweep/*.c replay/*.c report/*.c)
 zksim_objects(zksim_harness ${sources})
 target_include_directories(zksim_harness PRIVATE include)
 target_compile_options(zksim_harness PRIVATE -U_FORTIFY_SOURCE "-idirafter${ZKSIM_BACKTRACE_INCLUDE}")
 zksim_join_objects(zksim-core OUTPUT_NAME zksim ARCHIVES "${ZKSIM_BACKTRACE_LIBRARY}"
-                   OBJECTS zksim_harness zksim_libc zksim_runtime zksim_world zksim_zookeeper)
+                   OBJECTS zksim_harness zksim_page zksim_libc zksim_runtime zksim_world zksim_zookeeper)
 target_include_directories(zksim-core INTERFACE ${public_headers})
-target_link_libraries(zksim-core INTERFACE md)
+target_link_libraries(zksim-core INTERFACE md jansson)
 target_link_options(zksim-core INTERFACE "LINKER:-u,zksim_run")
 set_target_properties(zksim-core PROPERTIES EXPORT_NAME core)
 add_library(zksim::core ALIAS zksim-core)
@@ -38,7 +40,7 @@ zksim_objects(zksim_command ${sources})
 target_include_directories(zksim_command PRIVATE include)
 target_compile_definitions(zksim_command PRIVATE ZKSIM_VERSION="${PROJECT_VERSION}")
 add_executable(zksim-command)
-target_link_libraries(zksim-command PRIVATE zksim_command ${server_parts})
+target_link_libraries(zksim-command PRIVATE zksim_command zksim_page jansson ${server_parts})
 set_target_properties(zksim-command PROPERTIES OUTPUT_NAME zksim EXPORT_NAME command
                                                RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 

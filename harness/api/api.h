@@ -12,6 +12,10 @@ struct node *enter(const char *call);
 struct zk_ensemble *enter_cluster(const char *call);
 /* Fails the run if the pointer is NULL. */
 void require_argument(const void *pointer, const char *call, const char *what);
+/* Fails the run unless it is a valid znode path. */
+void require_path(const char *path, const char *call);
+/* Fails with the world's error. `caller` becomes the file and line in front of it, once a report looks that up. */
+_Noreturn void fail_check(const char *call, const char *subject, const void *caller);
 /* Fails the run unless it is a process's. */
 struct node *process_named(const char *name, const char *call);
 
@@ -21,6 +25,7 @@ void api_clean_up(void);
 void znodes_clean_up(void);
 
 /* Misuse that no run can be blamed for. */
+enum { MISUSE_STATUS = 2 };
 _Noreturn void exit_for_misuse(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

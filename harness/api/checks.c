@@ -33,10 +33,9 @@ void zksim_always(void (*invariant)(void *arg), void *arg) {
     observers_add_invariant(invariant, arg);
 }
 
-/* `caller` becomes the file and line in front of the message, once a report looks it up. */
-static _Noreturn void fail_on_resource(const char *call, const char *resource, const void *caller) {
+void fail_check(const char *call, const char *subject, const void *caller) {
     char check[CHECK_SIZE];
-    snprintf(check, sizeof check, "%s %s", call, resource);
+    snprintf(check, sizeof check, "%s %s", call, subject);
     runtime.run.outcome->caller = (uintptr_t)caller;
     runtime_end(FAILED, check, runtime.world->error.data);
 }
@@ -50,13 +49,13 @@ static struct node *enter_with(const char *resource, const char *call) {
 void zksim_hold(const char *resource, int limit) {
     struct node *process = enter_with(resource, __func__);
     if (limit < 1) runtime_fail("zksim_hold needs a limit of 1 or more, not %d", limit);
-    if (!holders_take(process, resource, limit)) fail_on_resource(__func__, resource, __builtin_return_address(0));
+    if (!holders_take(process, resource, limit)) fail_check(__func__, resource, __builtin_return_address(0));
 }
 
 void zksim_release(const char *resource) {
     struct node *process = enter_with(resource, __func__);
     scheduling_point(POINT_RELEASE);
-    if (!holders_release(process, resource)) fail_on_resource(__func__, resource, __builtin_return_address(0));
+    if (!holders_release(process, resource)) fail_check(__func__, resource, __builtin_return_address(0));
 }
 
 const char *zksim_holder(const char *resource) {
@@ -67,6 +66,26 @@ const char *zksim_holder(const char *resource) {
 bool zksim_fenced_write(const char *resource, int64_t token) {
     bool accepted;
     if (!holders_fenced_write(enter_with(resource, __func__), resource, token, &accepted))
-        fail_on_resource(__func__, resource, __builtin_return_address(0));
+        fail_check(__func__, resource, __builtin_return_address(0));
     return accepted;
+}
+
+void zksim_budget(const char *process, int64_t requests, int64_t per_ms) {
+    struct world *world = enter(__func__)->world;
+    if (requests < 0 || per_ms < 1) runtime_fail("zksim_budget needs 0 or more requests, in 1 ms or more");
+    struct node *only = process ? process_named(process, __func__) : NULL;
+    *(only ? &only->budget : &world->budget) = (struct budget){requests, microseconds(per_ms)};
+    FOR_EACH_NODE(node, world)
+        if (only == NULL || node == only) node->spent = 0;
+}
+
+void zksim_reached(const char *label) {
+    const struct node *process = enter(__func__);
+    require_argument(label, __func__, "a label");
+    if (strchr(label, ',') || !labels_add(&runtime.run.outcome->labels, label, 1))
+        runtime_fail(
+            "zksim_reached cannot count \"%.100s\": a scenario has up to %d labels, of up to %d bytes and no comma",
+            label, MOST_LABELS, MOST_LABEL_LENGTH);
+    world_tell(runtime.world, (struct event){.kind = EVENT_LOG, .node = process->name, .quiet = true}, "reached %s",
+               label);
 }

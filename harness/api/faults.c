@@ -4,7 +4,8 @@
 #include "sim/world/effects.h"
 #include "sim/world/gateway.h"
 
-_Static_assert((int)ZKSIM_LOSE_REQUEST == LOSE_REQUEST && (int)ZKSIM_DELAY_REPLY == DELAY_REPLY, "actions are cast");
+_Static_assert((int)ZKSIM_LOSE_REQUEST == LOSE_REQUEST && (int)ZKSIM_RESET_AFTER_REPLY == RESET_AFTER_REPLY,
+               "actions are cast");
 _Static_assert((int)ZKSIM_NETWORK == CHAOS_NETWORK && (int)ZKSIM_CLOCKS == CHAOS_CLOCKS, "classes are passed on");
 
 static void inflict(const char *call, struct fault fault) {
@@ -31,9 +32,17 @@ void zksim_refuse(const char *nodes) { INFLICT(.verb = VERB_REFUSE, .nodes = nod
 
 void zksim_heal(void) { INFLICT(.verb = VERB_HEAL); }
 
+void zksim_heal_nodes(const char *nodes) { INFLICT(.verb = VERB_HEAL, .nodes = nodes ? nodes : ""); }
+
+void zksim_slow(const char *nodes, int64_t ms) {
+    INFLICT(.verb = VERB_SLOW, .nodes = nodes, .amount = microseconds(ms));
+}
+
 void zksim_disconnect(const char *process) { INFLICT(.verb = VERB_DISCONNECT, .nodes = process); }
 
 void zksim_expire(const char *process) { INFLICT(.verb = VERB_EXPIRE, .nodes = process); }
+
+void zksim_expire_session(int64_t session_id) { INFLICT(.verb = VERB_EXPIRE_SESSION, .amount = session_id); }
 
 void zksim_kill(const char *nodes) { INFLICT(.verb = VERB_KILL, .nodes = nodes); }
 
@@ -48,6 +57,14 @@ void zksim_lag(const char *servers, int64_t ms) {
 }
 
 void zksim_reap(void) { INFLICT(.verb = VERB_REAP); }
+
+void zksim_step_clock(const char *process, int64_t ms) {
+    INFLICT(.verb = VERB_STEP_CLOCK, .nodes = process, .amount = microseconds(ms));
+}
+
+void zksim_skew_clock(const char *process, int parts_per_million) {
+    INFLICT(.verb = VERB_SKEW_CLOCK, .nodes = process, .amount = parts_per_million);
+}
 
 int zksim_on(const zksim_trigger *given) {
     enter(__func__);
@@ -77,6 +94,16 @@ static struct trigger *trigger_numbered(int id, const char *call) {
 }
 
 bool zksim_fired(int trigger) { return trigger_numbered(trigger, __func__)->fired; }
+
+void zksim_proceed(int id) {
+    struct trigger *trigger = trigger_numbered(id, __func__);
+    enum action action = trigger->fault->action;
+    if (!trigger->fired || (action != HOLD_REQUEST && action != HOLD_REPLY))
+        runtime_fail("zksim_proceed: trigger %d holds nothing; use a HOLD action, and wait until it has fired", id);
+    if (trigger->gateway)
+        world_tell(runtime.world, (struct event){.kind = EVENT_FAULT}, "proceed, after %s", action_name(action));
+    gateway_forget(trigger);
+}
 
 void zksim_chaos(int64_t duration_ms, unsigned classes) {
     if (strcmp(enter(__func__)->name, SCENARIO_PROCESS) != 0)

@@ -1,8 +1,9 @@
 /* The calls by which a scenario builds its world and passes time in it. */
 #include "harness/api/api.h"
+#include "harness/report/text.h"
 #include "sim/world/gateway.h"
 
-enum { MISUSE_STATUS = 2 };
+enum { MOST_LOG_SIZE = 4096 };
 
 static void *scenario_arg;
 
@@ -13,10 +14,13 @@ void api_clean_up(void) { znodes_clean_up(); }
 void exit_for_misuse(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fputs("zksim: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputs("\n", stderr);
+    struct buffer message = {0};
+    buffer_vprintf(&message, format, arguments);
     va_end(arguments);
+    fputs("zksim: ", stderr);
+    print_as_text(stderr, message.data);
+    fputs("\n", stderr);
+    buffer_free(&message);
     exit(MISUSE_STATUS);
 }
 
@@ -134,4 +138,16 @@ uint64_t zksim_random(uint64_t bound) {
     enter(__func__);
     if (bound == 0) runtime_fail("zksim_random needs a bound of 1 or more");
     return random_below(&current_thread->process->choices, bound);
+}
+
+void zksim_log(const char *format, ...) {
+    const struct node *process = enter(__func__);
+    char text[MOST_LOG_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    size_t length = strlen(text);
+    if (length > 0 && text[length - 1] == '\n') text[length - 1] = '\0';
+    world_tell(runtime.world, (struct event){.kind = EVENT_LOG, .node = process->name}, "%s", text);
 }

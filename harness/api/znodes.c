@@ -39,11 +39,15 @@ static void *snapshot_of(const struct zk_node *node, char kind, int64_t zxid,
     return snapshot->contents;
 }
 
-static const struct zk_node *find(const char *path, const char *call) {
-    const struct zk_tree *tree = zk_ensemble_tree(enter_cluster(call));
+void require_path(const char *path, const char *call) {
     if (!zk_path_is_valid(bytes_of(path)))
         runtime_fail("%s: \"%s\" is no znode path; one starts with a slash, and does not end with one", call,
                      path ? path : "");
+}
+
+static const struct zk_node *find(const char *path, const char *call) {
+    const struct zk_tree *tree = zk_ensemble_tree(enter_cluster(call));
+    require_path(path, call);
     return zk_tree_find(tree, bytes_of(path));
 }
 

@@ -9,6 +9,7 @@
 enum { STATUS_FAILED = 1, STATUS_MISUSE = 2 };
 
 int serve_command(int count, char **arguments);
+int report_command(int count, char **arguments);
 
 /* getopt_long, with --help and --version answered and a bad option refused. `options` must list those two, as 'h' and
  * 'V'. */

@@ -6,13 +6,14 @@
 static const char USAGE[] = "usage: zksim COMMAND [OPTION...]\n"
                             "\n"
                             "  serve    run an in-memory ZooKeeper on loopback\n"
+                            "  report   draw the timeline of a saved trace\n"
                             "\n"
                             "`zksim COMMAND --help` tells more, and `zksim --version` the version.\n";
 
 static const struct {
     const char *name;
     int (*run)(int count, char **arguments);
-} COMMANDS[] = {{"serve", serve_command}};
+} COMMANDS[] = {{"serve", serve_command}, {"report", report_command}};
 
 void exit_with(int status, const char *format, ...) {
     va_list arguments;

@@ -4,7 +4,7 @@
 #include <backtrace.h>
 #include <dlfcn.h>
 
-#include "harness/report/timeline.h"
+#include "harness/report/text.h"
 #include "sim/runtime/outcome.h"
 
 enum { MOST_FRAMES_SHOWN = 8 };

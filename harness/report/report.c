@@ -5,26 +5,17 @@
 #include <inttypes.h>
 
 #include "harness/report/frames.h"
+#include "harness/report/text.h"
 #include "harness/report/timeline.h"
 
-void report_headline(const struct finding *finding, char *text, size_t size) {
+struct headline report_headline(const struct finding *finding) {
     struct buffer line = {0};
     if (finding->outcome.caller) frames_append_place(&line, finding->outcome.caller);
-    append_as_text(&line, finding->outcome.message);
-    snprintf(text, size, "%s", buffer_text(&line));
+    append_as_text(&line, bytes_of(finding->outcome.message));
+    struct headline headline;
+    snprintf(headline.text, sizeof headline.text, "%s", line.data);
     buffer_free(&line);
-}
-
-/* As one word for a shell. */
-static void print_word(const char *word) {
-    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./=:,+@";
-    bool needs_quotes = *word == '\0' || word[strspn(word, plain)] != '\0';
-    struct buffer quoted = {0};
-    buffer_append_text(&quoted, needs_quotes ? "'" : "");
-    for (; *word; word++) buffer_append(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    buffer_append_text(&quoted, needs_quotes ? "'" : "");
-    print_as_text(stderr, quoted.data);
-    buffer_free(&quoted);
+    return headline;
 }
 
 static void print_own_command(void) {
@@ -32,29 +23,52 @@ static void print_own_command(void) {
     char *word = NULL;
     size_t capacity = 0;
     fputs(" ", stderr);
-    print_word(program_invocation_name);
+    print_as_word(stderr, program_invocation_name);
     for (int index = 0; arguments && getdelim(&word, &capacity, '\0', arguments) > 0; index++) {
         if (index == 0) continue;
         fputs(" ", stderr);
-        print_word(word);
+        print_as_word(stderr, word);
     }
     fputs("\n", stderr);
     free(word);
     if (arguments) fclose(arguments);
 }
 
-void report_failure(const struct settings *settings, const struct finding *finding) {
-    char headline[4 * sizeof finding->outcome.message];
-    report_headline(finding, headline, sizeof headline);
+static void print_labelled(const char *label, const struct buffer *text) {
+    if (text->size == 0) return;
+    fprintf(stderr, "  %-9s ", label);
+    print_as_text(stderr, text->data);
+    fputs("\n", stderr);
+}
+
+void report_failure(const struct settings *settings, const struct finding *finding, const char *origin,
+                    const struct failure_files *files) {
     fflush(stdout);
     print_as_text(stderr, settings->name);
-    fprintf(stderr, " failed at seed %" PRIu64 "\n  %s\n", finding->seed, headline);
+    fprintf(stderr, " failed at seed %" PRIu64, finding->seed);
+    print_as_text(stderr, origin);
+    fprintf(stderr, "\n  %s\n", report_headline(finding).text);
     timeline_print_story(stderr, finding->trace);
     if (finding->outcome.details[0]) fputs("\n", stderr);
     frames_print_details(stderr, finding->outcome.details);
-    fprintf(stderr, "\n  repeat    ZKSIM_SEED=%" PRIu64 " ZKSIM_FILTER=", finding->seed);
-    print_word(settings->name);
+    if (files->replay.size > 0) {
+        fputs("\n  replay    ZKSIM_REPLAY=", stderr);
+        print_as_word(stderr, files->replay.data);
+    } else {
+        fprintf(stderr, "\n  repeat    ZKSIM_SEED=%" PRIu64 " ZKSIM_FILTER=", finding->seed);
+        print_as_word(stderr, settings->name);
+    }
     print_own_command();
+    print_labelled("timeline", &files->page);
+    print_labelled("warning", &files->error);
+}
+
+static void print_count(const char **separator, const char *name, uint64_t count) {
+    if (count == 0) return;
+    fputs(*separator, stderr);
+    print_as_text(stderr, name);
+    fprintf(stderr, " %" PRIu64, count);
+    *separator = ", ";
 }
 
 void report_summary(const struct settings *settings, const struct tally *tally, const zksim_result *result) {
@@ -65,5 +79,13 @@ void report_summary(const struct settings *settings, const struct tally *tally, 
             result->failed ? "FAILED" : "passed", tally->runs, seconds / 3600, seconds / 60 % 60, seconds % 60,
             tally_faults(tally));
     print_as_text(stderr, settings->name);
+    const char *separator = "\n         faults: ";
+    for (enum verb verb = VERB_NONE + 1; verb < VERB_COUNT; verb++)
+        print_count(&separator, verb_name(verb), tally->counts.verbs[verb]);
+    for (enum action action = NO_ACTION + 1; action < ACTION_COUNT; action++)
+        print_count(&separator, action_name(action), tally->counts.actions[action]);
+    separator = "\n         reached: ";
+    for (size_t i = 0; i < tally->labels.count; i++)
+        print_count(&separator, tally->labels.each[i].name, tally->labels.each[i].times);
     fputs("\n", stderr);
 }

@@ -2,11 +2,17 @@
 #ifndef HARNESS_REPORT_REPORT_H
 #define HARNESS_REPORT_REPORT_H
 
-#include "harness/sweep/sweep.h"
+#include "harness/report/failure_files.h"
 
-/* What failed, in one line. */
-void report_headline(const struct finding *finding, char *text, size_t size);
-void report_failure(const struct settings *settings, const struct finding *finding);
+struct headline {
+    char text[2048];
+};
+
+/* What failed, in one line of safe text. */
+struct headline report_headline(const struct finding *finding);
+/* `origin` follows the seed in the first line. */
+void report_failure(const struct settings *settings, const struct finding *finding, const char *origin,
+                    const struct failure_files *files);
 void report_summary(const struct settings *settings, const struct tally *tally, const zksim_result *result);
 
 #endif

@@ -1,39 +1,25 @@
-/* Prints a trace as lines in a terminal. */
+/* Prints a trace as lines in a terminal, and chooses which of them tell its story. */
 #include "harness/report/timeline.h"
 
 #include <inttypes.h>
 
+#include "harness/report/text.h"
 #include "sim/world/duration.h"
+#include "sim/world/fault.h"
 
-enum { SCREEN_LINES = 36, NAME_WIDTH = 4 };
+enum { SCREEN_LINES = 32, NAME_WIDTH = 4, LAST_LINES = 10, MOST_CAUSES = 10, AROUND_A_CAUSE = 4 };
 
-/* The size of the character at `text`, or 0 for a control character or bad UTF-8. */
-static size_t printable_size(const unsigned char *text) {
-    if (text[0] < 0x80) return text[0] >= ' ' && text[0] != 0x7F;
-    size_t size = text[0] < 0xC2 || text[0] > 0xF4 ? 0 : text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
-    for (size_t i = 1; i < size; i++)
-        if ((text[i] & 0xC0) != 0x80) return 0;
-    bool is_control = text[0] == 0xC2 && text[1] < 0xA0;
-    bool is_no_character = (text[0] == 0xE0 && text[1] < 0xA0) || (text[0] == 0xED && text[1] >= 0xA0) ||
-                           (text[0] == 0xF0 && text[1] < 0x90) || (text[0] == 0xF4 && text[1] >= 0x90);
-    return is_control || is_no_character ? 0 : size;
-}
-
-void append_as_text(struct buffer *out, const char *text) {
-    for (size_t size; *text; text += size ? size : 1) {
-        size = printable_size((const unsigned char *)text);
-        if (size > 0)
-            buffer_append(out, text, size);
-        else
-            buffer_printf(out, "\\x%02x", (unsigned char)*text);
-    }
-}
-
-void print_as_text(FILE *out, const char *text) {
-    struct buffer safe = {0};
-    append_as_text(&safe, text);
-    fputs(buffer_text(&safe), out);
-    buffer_free(&safe);
+bool timeline_adapt(struct event *event) {
+    if (event->kind != EVENT_DEPARTURE) return true;
+    if (strcmp(event->subject, "0") == 0) return false;
+    struct buffer error = {0};
+    struct fault *departure = fault_parse(event->text, true, &error);
+    bool is_shown = departure && fault_steers_threads(departure);
+    if (is_shown) event->text = strstr(event->text, verb_name(departure->verb));
+    event->subject = "";
+    fault_free(departure);
+    buffer_free(&error);
+    return is_shown;
 }
 
 static void print_line(FILE *out, const struct event *event, int name_width) {
@@ -45,25 +31,78 @@ static void print_line(FILE *out, const struct event *event, int name_width) {
 }
 
 void timeline_print_event(FILE *out, const struct event *event) {
-    if (event->kind == EVENT_CONDITION || event->kind == EVENT_DEPARTURE) return;
+    struct event shown = *event;
+    if (shown.kind == EVENT_CONDITION || !timeline_adapt(&shown)) return;
     if (event_is_step(event))
         fprintf(out, "%6" PRIu64, event->step);
     else
         fputs("      ", out);
-    print_line(out, event, NAME_WIDTH);
+    print_line(out, &shown, NAME_WIDTH);
 }
 
-static bool belongs_in_story(const struct event *event) { return !event->quiet && event->kind < EVENT_FAILURE; }
+struct line {
+    struct event event;
+    size_t place;
+    enum weight { ROUTINE, NOTABLE, NEAR_A_CAUSE, LAST, CAUSE } weight;
+};
+
+static struct line *collect_lines(const struct trace *trace, size_t *count) {
+    struct line *lines = NULL;
+    struct event event;
+    *count = 0;
+    for (size_t offset = 0; trace_next(trace, &offset, &event);) {
+        if (event.quiet || event.kind == EVENT_FAILURE || event.kind == EVENT_CLIENT_LOG || !timeline_adapt(&event))
+            continue;
+        if ((*count & (*count + 1)) == 0) lines = reallocate(lines, (2 * *count + 1) * sizeof *lines);
+        bool is_notable = event.kind == EVENT_HOLD || event.kind == EVENT_RELEASE ||
+                          event.kind == EVENT_SESSION_ENDED || event.kind == EVENT_LOG;
+        lines[*count] = (struct line){event, *count, is_notable ? NOTABLE : ROUTINE};
+        ++*count;
+    }
+    return lines;
+}
+
+static void weigh(struct line *line, enum weight weight) {
+    if (weight > line->weight) line->weight = weight;
+}
+
+/* The cause of a lack of progress may lie long before its end, so the latest faults count wherever they are. */
+static void weigh_lines(struct line *lines, size_t count) {
+    for (size_t i = count, causes = 0; i-- > 0;) {
+        if (count - i <= LAST_LINES) weigh(&lines[i], LAST);
+        if ((lines[i].event.kind != EVENT_FAULT && lines[i].event.kind != EVENT_DEPARTURE) || causes++ >= MOST_CAUSES)
+            continue;
+        weigh(&lines[i], CAUSE);
+        for (size_t near = i > 1 ? i - 1 : 0; near <= i + AROUND_A_CAUSE && near < count; near++)
+            weigh(&lines[near], NEAR_A_CAUSE);
+    }
+}
+
+static int by_place(const void *left, const void *right) {
+    size_t a = ((const struct line *)left)->place, b = ((const struct line *)right)->place;
+    return (a > b) - (a < b);
+}
+
+static int heaviest_and_latest_first(const void *left, const void *right) {
+    int lead = (int)((const struct line *)right)->weight - (int)((const struct line *)left)->weight;
+    return lead ? lead : by_place(right, left);
+}
 
 void timeline_print_story(FILE *out, const struct trace *trace) {
-    struct event event;
-    size_t count = 0, name_width = NAME_WIDTH;
-    for (size_t offset = 0; trace_next(trace, &offset, &event);) {
-        count += belongs_in_story(&event);
-        if (strlen(event.node) > name_width) name_width = strlen(event.node);
+    size_t count, name_width = NAME_WIDTH;
+    struct line *lines = collect_lines(trace, &count);
+    if (lines == NULL) return;
+    weigh_lines(lines, count);
+    qsort(lines, count, sizeof *lines, heaviest_and_latest_first);
+    if (count > SCREEN_LINES) count = SCREEN_LINES;
+    qsort(lines, count, sizeof *lines, by_place);
+    for (size_t i = 0; i < count; i++)
+        if (strlen(lines[i].event.node) > name_width) name_width = strlen(lines[i].event.node);
+    fputs("\n", out);
+    for (size_t i = 0; i < count; i++) {
+        size_t left_out = lines[i].place - (i ? lines[i - 1].place + 1 : 0);
+        if (left_out > 0) fprintf(out, "%9s  %-*s (%zu more)\n", "...", (int)name_width, "", left_out);
+        print_line(out, &lines[i].event, (int)name_width);
     }
-    if (count > 0) fputs("\n", out);
-    if (count > SCREEN_LINES) fprintf(out, "%9s  %zu earlier events\n", "...", count - SCREEN_LINES);
-    for (size_t offset = 0; trace_next(trace, &offset, &event);)
-        if (belongs_in_story(&event) && count-- <= SCREEN_LINES) print_line(out, &event, (int)name_width);
+    free(lines);
 }

@@ -4,9 +4,9 @@
 
 #include "sim/world/trace.h"
 
-/* Control characters and bad UTF-8 become escapes, so that a znode's name cannot steer the terminal. */
-void append_as_text(struct buffer *out, const char *text);
-void print_as_text(FILE *out, const char *text);
+/* Makes a departure that a plan asked of the scheduler an event like any fault. False for any other departure,
+ * which is either noise or told by the fault that it causes. */
+bool timeline_adapt(struct event *event);
 
 /* With its step, however quiet it is. */
 void timeline_print_event(FILE *out, const struct event *event);

@@ -12,6 +12,7 @@
 
 enum { DEFAULT_SEEDS = 100, MOST_JOBS = 1024, DEFAULT_TRACE_MEGABYTES = 512, MOST_TRACE_MEGABYTES = 64 * 1024 };
 #define DEFAULT_TIME_LIMIT_US (3600 * SECOND_US)
+#define DEFAULT_SHRINK_US (60 * SECOND_US)
 #define DEFAULT_WATCHDOG_US (10 * SECOND_US)
 
 /* For free(); NULL if it is unset. */
@@ -45,10 +46,10 @@ static bool read_flag(const char *variable) {
     return index % 2 == 1;
 }
 
-static int64_t read_duration_us(const char *variable, int64_t default_us) {
+static int64_t read_duration_us(const char *variable, int64_t least_us, int64_t default_us) {
     char *text = text_setting(variable);
     int64_t us = default_us;
-    if (text && (!duration_parse(text, 0, &us) || us < MILLISECOND_US))
+    if (text && (!duration_parse(text, strcmp(text, "0") == 0, &us) || us < least_us))
         exit_for_misuse("%s is \"%s\"; it takes a duration with its unit, such as 500ms, 90s or 10m", variable, text);
     free(text);
     return us;
@@ -59,7 +60,8 @@ static void read_seeds(struct settings *settings) {
     settings->seeds = settings->options.seeds ? settings->options.seeds : DEFAULT_SEEDS;
     read_number("ZKSIM_FIRST_SEED", 0, UINT64_MAX, &settings->first_seed);
     read_number("ZKSIM_SEEDS", 1, UINT64_MAX, &settings->seeds);
-    if (read_number("ZKSIM_SEED", 0, UINT64_MAX, &settings->first_seed)) settings->seeds = 1;
+    settings->is_one_seed = read_number("ZKSIM_SEED", 0, UINT64_MAX, &settings->first_seed);
+    if (settings->is_one_seed) settings->seeds = 1;
     if (settings->seeds - 1 > UINT64_MAX - settings->first_seed)
         exit_for_misuse("%" PRIu64 " seeds from ZKSIM_FIRST_SEED %" PRIu64 " go past the last, which is %" PRIu64,
                         settings->seeds, settings->first_seed, UINT64_MAX);
@@ -88,7 +90,11 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     int64_t limit_ms = settings.options.time_limit_ms;
     if (limit_ms < 0) exit_for_misuse("%s has a time_limit_ms of %" PRId64 "; it takes 0 or more", name, limit_ms);
     settings.time_limit_us = limit_ms ? microseconds(limit_ms) : DEFAULT_TIME_LIMIT_US;
-    settings.watchdog_us = read_duration_us("ZKSIM_WATCHDOG", DEFAULT_WATCHDOG_US);
+    settings.watchdog_us = read_duration_us("ZKSIM_WATCHDOG", MILLISECOND_US, DEFAULT_WATCHDOG_US);
+    settings.shrink_us = read_duration_us("ZKSIM_SHRINK", 0, DEFAULT_SHRINK_US);
+    settings.replay = text_setting("ZKSIM_REPLAY");
+    settings.out = text_setting("ZKSIM_OUT");
+    if (settings.out == NULL) settings.out = copy_of_text("zksim-failures");
     uint64_t megabytes = DEFAULT_TRACE_MEGABYTES;
     read_number("ZKSIM_TRACE_LIMIT", 1, MOST_TRACE_MEGABYTES, &megabytes);
     settings.trace_size = megabytes << 20;
@@ -101,4 +107,8 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     return settings;
 }
 
-void settings_free(struct settings *settings) { free(settings->name); }
+void settings_free(struct settings *settings) {
+    free(settings->name);
+    free(settings->replay);
+    free(settings->out);
+}

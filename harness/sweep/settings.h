@@ -10,9 +10,10 @@ struct settings {
     char *name; /* with the variant */
     void (*scenario)(void);
     zksim_options options;
-    bool is_selected;
+    bool is_selected, is_one_seed;
+    char *replay, *out;
     uint64_t first_seed, seeds;
-    int64_t time_limit_us, watchdog_us;
+    int64_t time_limit_us, watchdog_us, shrink_us;
     size_t jobs, trace_size;
     bool traces, summarises;
 };

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "harness/api/api.h"
+#include "harness/sweep/steadiness.h"
 
-/* A child that is reused leaks the heap of every client that it abandons, so a batch is also its whole life. */
 enum { LARGEST_BATCH = 256, BATCHES_PER_JOB = 4 };
 
 struct batch {
@@ -47,20 +47,25 @@ void finding_free(struct finding *finding) {
 
 /* ---- In a worker ---- */
 
-static void run_batch(const struct settings *settings, struct stage *stage, uint64_t first_seed, uint64_t count) {
+static void run_batch(const struct settings *settings, struct stage *stage, struct stage *spare, uint64_t first_seed,
+                      uint64_t count) {
     stage->tally = (struct tally){0};
-    struct trial trial = {.settings = settings, .wants_backtraces = true};
+    struct trial trial = {.settings = settings, .count = 1, .wants_backtraces = true};
     while (stage->tally.runs < count && !stage->is_called_off) {
         trial.seed = first_seed + stage->tally.runs;
-        trial.count = settings->options.reuse_process ? count - stage->tally.runs : 1;
+        uint64_t left = count - stage->tally.runs, to_recheck = seeds_until_recheck(trial.seed) + 1;
+        if (settings->options.reuse_process) trial.count = left < to_recheck ? left : to_recheck;
         if (trial_run(stage, &trial) != PASSED) return;
+        trial.seed = stage->seed;
+        if (seeds_until_recheck(trial.seed) == 0 && !is_steady(spare, trial, &stage->outcome, stage->trace)) return;
     }
 }
 
 static _Noreturn void be_a_worker(const struct settings *settings, struct stage *stage, int orders, int reports) {
     trials_prepare();
+    struct stage *spare = stage_new(settings);
     for (uint64_t order[2]; read(orders, order, sizeof order) == sizeof order;) {
-        run_batch(settings, stage, order[0], order[1]);
+        run_batch(settings, stage, spare, order[0], order[1]);
         if (write(reports, "", 1) != 1) break;
     }
     _exit(0);

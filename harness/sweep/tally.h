@@ -7,6 +7,7 @@
 struct tally {
     uint64_t runs, digest, simulated_ms;
     struct fault_counts counts;
+    struct labels labels;
 };
 
 void tally_add_run(struct tally *tally, uint64_t seed, const struct outcome *outcome);

@@ -53,6 +53,7 @@ static void clear(struct stage *stage, uint64_t seed) {
     if (outcome->verdict != PASSED) outcome->details[0] = '\0';
     outcome->verdict = UNDECIDED;
     outcome->caller = 0;
+    outcome->labels.count = 0;
     stage->seed = seed;
     trace_init(stage->trace, stage->size - sizeof *stage);
 }

@@ -9,8 +9,8 @@
 
 /* Memory that children share with their parent. It holds the latest run, and the tally of all. */
 struct stage {
-    struct outcome outcome;
     struct tally tally;
+    struct outcome outcome;
     uint64_t seed;
     atomic_bool is_called_off;
     size_t size;

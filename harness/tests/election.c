@@ -173,3 +173,9 @@ void expect_progress(void) {
     zksim_eventually(terms[0] && terms[1] && terms[2], INT64_C(5) * longest_term_ms);
     zksim_check(zksim_child_count(QUEUE) <= CONTENDERS, "%d nodes in the queue", zksim_child_count(QUEUE));
 }
+
+void election_on_a_bad_network(void) {
+    start_election(*(enum flaw *)zksim_arg(), 10000);
+    zksim_chaos(20000, ZKSIM_NETWORK);
+    expect_progress();
+}

@@ -28,4 +28,7 @@ void start_election(enum flaw flaw, int term_ms);
 /* Waits until each of them has led again, and checks that no node is left over. */
 void expect_progress(void);
 
+/* The one scenario that knows nothing of the flaw, which is `*(enum flaw *)zksim_arg()`. */
+void election_on_a_bad_network(void);
+
 #endif

@@ -1,12 +1,56 @@
 /* What the tests of the simulator share. */
 #include "harness/tests/support.h"
 
+#include <ftw.h>
 #include <netdb.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 char printed[1 << 20];
+
+static char folder[] = "/tmp/zksim-test-XXXXXX";
+static pid_t folders_owner;
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(void) {
+    if (getpid() == folders_owner) nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *scratch(void) {
+    if (folders_owner) return folder;
+    folders_owner = getpid();
+    assert_non_null(mkdtemp(folder));
+    atexit(remove_folder);
+    return folder;
+}
+
+const char *scratch_path(const char *name) {
+    static char path[256];
+    snprintf(path, sizeof path, "%s/%s", scratch(), name);
+    return path;
+}
+
+const char *read_file(const char *path) {
+    static char text[1 << 20];
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    return text;
+}
+
+const char *write_file(const char *name, const char *text) {
+    FILE *file = fopen(scratch_path(name), "w");
+    assert_non_null(file);
+    fputs(text, file);
+    fclose(file);
+    return scratch_path(name);
+}
 
 static void apply_environment(const char *environment, bool set) {
     char *copy = strdup(environment ? environment : ""), *rest = copy;
@@ -20,6 +64,7 @@ static void apply_environment(const char *environment, bool set) {
 static int saved_stdout, saved_stderr, capture;
 
 static void begin_capture(const char *environment) {
+    setenv("ZKSIM_OUT", scratch(), 1);
     apply_environment(environment, true);
     fflush(NULL);
     saved_stdout = dup(STDOUT_FILENO);

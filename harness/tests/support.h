@@ -15,6 +15,13 @@ zksim_result run_quietly(void (*scenario)(void), zksim_options options, const ch
 /* In a child process. Returns its exit status. */
 int run_program(void (*program)(void), const char *environment);
 
+/* A new folder, which goes when the program ends. Failure files go there too, unless a test says otherwise. */
+const char *scratch(void);
+/* Both are valid until the next call. */
+const char *scratch_path(const char *name);
+const char *read_file(const char *path);
+const char *write_file(const char *name, const char *text);
+
 struct doomed {
     void (*scenario)(void);
     const char *words;

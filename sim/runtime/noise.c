@@ -80,10 +80,6 @@ static void make(struct thread *thread, const struct fault *departure) {
 
 /* ---- Following a plan ---- */
 
-static bool is_lasting(const struct fault *departure) {
-    return departure->verb == VERB_LATE || departure->verb == VERB_PRIORITY;
-}
-
 static void collect_cues(struct thread *thread) {
     const struct plan *plan = runtime.run.plan;
     struct slot *slot = slot_of(thread);
@@ -96,7 +92,7 @@ static void collect_cues(struct thread *thread) {
     }
 }
 
-/* With `point` POINT_COUNT, only what lasts. */
+/* With `point` POINT_COUNT, only habits. */
 static void follow_cues(struct thread *thread, enum point point) {
     struct slot *slot = slot_of(thread);
     const struct fault *due = NULL;
@@ -105,7 +101,7 @@ static void follow_cues(struct thread *thread, enum point point) {
         const struct fault *departure = runtime.run.plan->faults[cue->line - 1];
         if (departure->at_us > now_us()) break;
         if (!cue->has_applied &&
-            (is_lasting(departure) || (departure->point == point && ++cue->seen == departure->nth))) {
+            (fault_is_a_habit(departure) || (departure->point == point && ++cue->seen == departure->nth))) {
             cue->has_applied = true;
             world_note_departure(runtime.world, departure, cue->line);
             if (departure->verb == VERB_PREEMPT || departure->verb == VERB_STALL)
@@ -123,7 +119,7 @@ static void follow_cues(struct thread *thread, enum point point) {
 static void depart(struct thread *thread, struct fault departure) {
     struct thread_name name = thread_name(thread);
     departure.nodes = name.text;
-    if (!is_lasting(&departure)) {
+    if (!fault_is_a_habit(&departure)) {
         const struct anchor *anchor = &slot_of(thread)->anchors[departure.point];
         departure.at_us = anchor->at_us;
         departure.nth = anchor->count;
@@ -155,13 +151,20 @@ static bool happens(uint64_t odds) {
     return odds > 0 && random_one_in(&noise.random, odds << (halvings < 32 ? halvings : 32));
 }
 
-/* Under every strategy, processes start in any order and a holder lingers before it releases. */
+/* Under every strategy, processes start in any order and a holder lingers before it releases. And a thread
+ * that a reply wakes just as a fault strikes is often late, so that the news of the fault gets ahead of it. */
+static bool always_matters(const struct thread *thread, enum point point) {
+    int64_t struck_us = thread->process->node->struck_us;
+    if (point == POINT_WAKE) return struck_us > 0 && now_us() - struck_us < MILLISECOND_US && !thread->wait.on_network;
+    return point == POINT_RELEASE || (point == POINT_START && thread->slot == 0);
+}
+
 static void choose_at(struct thread *thread, enum point point) {
     anchor_count(&slot_of(thread)->anchors[point], now_us());
-    bool always_matters = point == POINT_RELEASE || (point == POINT_START && thread->slot == 0);
     struct fault departure = {.point = point};
-    if (always_matters ? happens(2)
-                       : noise.strategy == STALLS && happens(point == POINT_WAKE ? noise.odds / 3 : noise.odds))
+    if (always_matters(thread, point)
+            ? happens(2)
+            : noise.strategy == STALLS && happens(point == POINT_WAKE ? noise.odds / 3 : noise.odds))
         departure = (struct fault){.verb = VERB_STALL, .point = point, .amount = any_stall_us()};
     else if (noise.strategy <= PRIORITIES && runtime.ready && happens(noise.odds))
         departure.verb = noise.strategy == PRIORITIES ? VERB_DEMOTE : VERB_PREEMPT;

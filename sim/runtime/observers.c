@@ -8,7 +8,7 @@
 
 struct observer {
     struct thread *thread;
-    uint64_t seen;
+    uint64_t seen, began_at_turn, began_at_step; /* of its latest look */
 
     void (*invariant)(void *arg);
     void *arg;
@@ -20,8 +20,9 @@ struct observer {
     struct observer *prev, *next;
 };
 
-/* Timers that change nothing do not count, so a replay looks exactly as often as the run that it repeats. */
-static uint64_t happenings(void) { return runtime.turns + runtime.run.trace->steps; }
+/* Timers that change nothing do not count, so a replay looks exactly as often as the run that it repeats. Nor
+ * does what observers log, or two of them would keep each other looking for ever. */
+static uint64_t happenings(void) { return runtime.turns + runtime.run.trace->steps - runtime.steps_of_observers; }
 
 static void give_up(const struct awaited *awaited) {
     char check[sizeof runtime.run.outcome->check], message[sizeof runtime.run.outcome->message];
@@ -54,8 +55,12 @@ void observer_wait(void) {
     thread->state = THREAD_OBSERVING;
     thread->wait.what = observer->invariant ? NULL : "a condition to come true";
     if (observer->out_of_time) give_up(&observer->awaited);
+    if (observer->seen != 0 && observer->began_at_turn == runtime.turns)
+        runtime.steps_of_observers += runtime.run.trace->steps - observer->began_at_step;
     if (observer->seen != 0) observer->seen = happenings();
     scheduler_suspend(thread);
+    observer->began_at_turn = runtime.turns;
+    observer->began_at_step = runtime.run.trace->steps;
 }
 
 void observer_end(struct thread *thread) {

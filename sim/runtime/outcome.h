@@ -2,15 +2,18 @@
 #ifndef SIM_RUNTIME_OUTCOME_H
 #define SIM_RUNTIME_OUTCOME_H
 
+#include "sim/world/labels.h"
 #include "sim/world/world.h"
 
-enum verdict { UNDECIDED, PASSED, SKIPPED, FAILED, HUNG };
+/* The last two are failures that are not worth running again. */
+enum verdict { UNDECIDED, PASSED, SKIPPED, FAILED, HUNG, UNSTEADY };
 
 /* In `details`, this and an address in hexadecimal make a line that stands for a frame of a backtrace. */
 #define FRAME_MARK "\1"
 
 struct outcome {
     char details[32 * 1024]; /* what the threads were doing; first, so that a passing run touches none of it */
+    struct labels labels;
     enum verdict verdict;
     uint64_t heartbeat; /* moves while threads take turns */
     uint64_t digest;

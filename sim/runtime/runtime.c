@@ -22,6 +22,8 @@ static void run_scenario(void *unused) {
     runtime_end(PASSED, "", "");
 }
 
+static void fail_for_the_world(const char *check) { runtime_decide(FAILED, check, runtime.world->error.data); }
+
 static void check_for_leaks(void) {
     if (__lsan_do_recoverable_leak_check == NULL || runtime.run.outcome->verdict != PASSED) return;
     for (size_t i = 0; i < runtime.thread_count; i++)
@@ -37,6 +39,7 @@ void runtime_run(const struct run *run) {
         .start = process_start,
         .kill = process_kill,
         .set_paused = scheduler_set_paused,
+        .fail = fail_for_the_world,
         .echo = run->echo,
         .latency_us = LATENCY_US,
         .wall_clock_ms = FIRST_WALL_CLOCK_MS + random_between(&calendar, 0, DAY_MS),

@@ -91,7 +91,7 @@ struct runtime {
     struct thread *ready, *resumed;
     bool has_priorities;
     size_t hopeful_waits; /* that a timer or the network could end */
-    uint64_t turns, schedule_digest;
+    uint64_t turns, steps_of_observers, schedule_digest;
     struct observer *observers;
     bool inspecting; /* the run is over, and threads are resumed only to say where they stand */
     int last_pid;

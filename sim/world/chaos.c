@@ -110,7 +110,7 @@ void chaos_aim(const struct stream *stream, const struct zk_request *request) {
     if (!chaos->is_running || world->plan) return;
     add_sighting(process, request);
     struct fault fault;
-    if (!mix_draw_aimed(chaos->mix, stream, request->op, &fault)) return;
+    if (!mix_draw_aimed(chaos->mix, stream, request, &fault)) return;
 
     struct buffer pattern = {0};
     if (request->op != ZK_AUTH && bytes_start_with(request->path, bytes_of("/")))
@@ -123,6 +123,10 @@ void chaos_aim(const struct stream *stream, const struct zk_request *request) {
         trigger_arm(world, &fault, false, 0);
     }
     buffer_free(&pattern);
+}
+
+void chaos_note_hold(const struct node *process) {
+    if (process->world->chaos->mix) mix_note_hold(process->world->chaos->mix, process);
 }
 
 /* ---- Beginning and end ---- */
@@ -153,7 +157,7 @@ bool chaos_begin(struct world *world, unsigned classes) {
         guard_stop(world);
     else
         guard_start(world);
-    world_tell(world, (struct event){.kind = EVENT_FAULT, .quiet = true}, "%s", "chaos begins");
+    world_tell(world, (struct event){.kind = EVENT_FAULT, .quiet = true}, "%s", CHAOS_BEGINS);
     if (world->plan == NULL) world_set_timer(world, &chaos->timer, world->now_us + mix_pause_us(chaos->mix));
     return true;
 }

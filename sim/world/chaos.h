@@ -14,6 +14,9 @@ enum {
     CHAOS_ALL = (1 << 6) - 1,
 };
 
+/* What the trace says then. */
+#define CHAOS_BEGINS "chaos begins"
+
 void chaos_init(struct world *world);
 void chaos_free(struct world *world);
 
@@ -22,5 +25,8 @@ bool chaos_begin(struct world *world, unsigned classes);
 void chaos_end(struct world *world);
 /* Sees each request and notification ahead of the triggers, and may arm one for it. */
 void chaos_aim(const struct stream *stream, const struct zk_request *request);
+
+/* The process has just taken a share of a resource, which tells chaos where to aim. */
+void chaos_note_hold(const struct node *process);
 
 #endif

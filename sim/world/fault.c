@@ -12,6 +12,7 @@
 
 #define BLANKS " \t\r\n"
 #define NAME_OF(constant, name, ...) name,
+#define SECOND_OF(constant, name) name,
 #define THIRD_OF(constant, name, third) third,
 #define ARGUMENTS_OF(constant, name, arguments, inverse) arguments,
 #define INVERSE_OF(constant, name, arguments, inverse) inverse,
@@ -20,16 +21,13 @@ static const char *const VERB_ARGUMENTS[] = {"", VERBS(ARGUMENTS_OF)};
 static const enum verb VERB_INVERSES[] = {VERB_NONE, VERBS(INVERSE_OF)};
 static const char *const ACTION_NAMES[] = {NULL, ACTIONS(NAME_OF)};
 static const char ACTION_ARGUMENTS[] = {0, ACTIONS(THIRD_OF)};
-static const char *const POINT_NAMES[] = {POINTS(NAME_OF)};
-static const char *const POINT_PHRASES[] = {POINTS(THIRD_OF)};
+static const char *const POINT_NAMES[] = {POINTS(SECOND_OF)};
 
 const char *verb_name(enum verb verb) { return VERB_NAMES[verb]; }
 
 enum verb verb_inverse(enum verb verb) { return VERB_INVERSES[verb]; }
 
 const char *action_name(enum action action) { return ACTION_NAMES[action]; }
-
-const char *point_phrase(enum point point) { return POINT_PHRASES[point]; }
 
 const char *fault_find_op(const char *name, struct buffer *error) {
     enum zk_op op;

@@ -44,20 +44,23 @@
     X(HOLD_REQUEST, "hold-request", ' ') \
     X(HOLD_REPLY, "hold-reply", ' ') \
     X(RESET_AFTER_REPLY, "reset-after-reply", 'O') \
+    /* These two hold the message until another client writes what it is about, for the delay at most. */ \
+    X(OVERTAKE_REQUEST, "overtake-request", 'D') \
+    X(OVERTAKE_REPLY, "overtake-reply", 'D') \
     X(BEFORE_REQUEST, "before-request", 'F') \
     X(BEFORE_REPLY, "before-reply", 'F') \
     X(AFTER_REPLY, "after-reply", 'F')
 
-/* X(constant, name, the same in a sentence): where a thread can lose its turn. */
+/* X(constant, name): where a thread can lose its turn. */
 #define POINTS(X) \
-    X(POINT_START, "start", "its start") \
-    X(POINT_WAKE, "wake", "a wake-up") \
-    X(POINT_LOCK, "lock", "a lock") \
-    X(POINT_UNLOCK, "unlock", "an unlock") \
-    X(POINT_SIGNAL, "signal", "a signal") \
-    X(POINT_IO, "io", "a read or a write") \
-    X(POINT_YIELD, "yield", "a yield") \
-    X(POINT_RELEASE, "release", "a release")
+    X(POINT_START, "start") \
+    X(POINT_WAKE, "wake") \
+    X(POINT_LOCK, "lock") \
+    X(POINT_UNLOCK, "unlock") \
+    X(POINT_SIGNAL, "signal") \
+    X(POINT_IO, "io") \
+    X(POINT_YIELD, "yield") \
+    X(POINT_RELEASE, "release")
 
 #define FAULT_ENUMERATOR(constant, ...) constant,
 enum verb { VERB_NONE, VERBS(FAULT_ENUMERATOR) VERB_COUNT };
@@ -78,6 +81,7 @@ struct fault {
     enum action action;
     struct fault *then;
     enum point point;
+    int line; /* in the file that it was read from */
 };
 
 /* Reads "VERB ARGUMENTS", behind "at SECONDS" if `timed`. Returns NULL and fills `error` for a bad line.
@@ -90,10 +94,12 @@ void fault_free(struct fault *fault);
 const char *verb_name(enum verb verb);
 enum verb verb_inverse(enum verb verb);
 const char *action_name(enum action action);
-const char *point_phrase(enum point point);
 /* The protocol's spelling of an operation that a trigger may name; NULL, with the choices in `error`, for any other. */
 const char *fault_find_op(const char *name, struct buffer *error);
 
 static inline bool fault_steers_threads(const struct fault *fault) { return fault->verb > VERB_ON; }
+
+/* It lasts: the others that steer threads happen at one scheduling point. */
+static inline bool fault_is_a_habit(const struct fault *fault) { return fault->verb >= VERB_LATE; }
 
 #endif

@@ -3,6 +3,8 @@
  * Callbacks only note what is to be done. It is done from timers, when no caller is using the connection. */
 #include "sim/world/gateway.h"
 
+#include <inttypes.h>
+
 #include "sim/world/chaos.h"
 #include "sim/world/effects.h"
 #include "sim/world/guard.h"
@@ -36,6 +38,8 @@ void gateway_wake(void *peer) {
 
 /* ---- Triggers ---- */
 
+static bool holds_reply(enum action action) { return action == HOLD_REPLY || action == OVERTAKE_REPLY; }
+
 void gateway_forget(struct trigger *trigger) {
     struct gateway *gateway = trigger->gateway;
     if (gateway == NULL) return;
@@ -43,9 +47,8 @@ void gateway_forget(struct trigger *trigger) {
     timers_cancel(&gateway->world->timers, &trigger->timer);
     LL_DELETE2(gateway->triggers, trigger, next_of_gateway);
     if (trigger->fired && acts_on_request(action)) gateway->holds--;
-    if (trigger->holding && action == HOLD_REPLY) stream_proceed(gateway->end);
+    if (trigger->fired && holds_reply(action)) stream_proceed(gateway->end);
     if (trigger->fired && (action == LOSE_REQUEST || action == LOSE_REPLY)) stream_reset(gateway->end->stream);
-    trigger->holding = false;
     trigger->gateway = NULL;
     gateway_wake(gateway);
 }
@@ -55,6 +58,7 @@ static void follow_through(void *owner) {
     struct gateway *gateway = trigger->gateway;
     const struct fault *fault = trigger->fault;
     enum origin origin = trigger->id ? BY_SCRIPT : BY_CHAOS;
+    client_of(gateway)->struck_us = gateway->world->now_us;
     if (fault->action == RESET_AFTER_REPLY) stream_reset(gateway->end->stream);
     gateway_forget(trigger);
     if (fault->then) world_inflict(gateway->world, fault->then, origin);
@@ -69,21 +73,23 @@ static void fire(struct trigger *trigger, const struct zk_request *request, int6
     struct world *world = gateway->world;
     const struct fault *fault = trigger->fault;
     trigger->fired = true;
-    trigger->holding = fault->action == HOLD_REQUEST || fault->action == HOLD_REPLY;
     if (trigger->id) guard_stop(world);
-    if (trigger->line) world_note_departure(world, fault, trigger->line);
     if (fault->then == NULL) {
         world->counts.actions[fault->action]++;
         narrate_trigger(gateway->end->stream, fault, request);
     }
     trigger->timer = (struct timer){.fire = follow_through, .owner = trigger};
-    world_set_timer(world, &trigger->timer, trigger->holding ? NEVER : follow_through_us);
+    world_set_timer(world, &trigger->timer,
+                    fault->action == HOLD_REQUEST || fault->action == HOLD_REPLY ? NEVER : follow_through_us);
 }
 
 static void on_match(struct trigger *trigger, const struct zk_request *request, void *context) {
     struct gateway *gateway = context;
+    if (trigger->line) world_note_departure(gateway->world, trigger->fault, trigger->line);
     trigger->gateway = gateway;
     trigger->xid = request->op == ZK_PING ? ZK_PING_XID : request->xid;
+    if (request->path.data && !zk_request_is_write(request))
+        trigger->read_path = copy_of(request->path.data, request->path.size);
     LL_APPEND2(gateway->triggers, trigger, next_of_gateway);
     if (!acts_on_request(trigger->fault->action)) return;
     gateway->holds++;
@@ -104,12 +110,35 @@ static void spring_reply_triggers(struct gateway *gateway, const struct zk_reque
         enum action action = trigger->fault->action;
         if (action == LOSE_REPLY) gateway->muted = true;
         if (action == DELAY_REPLY) stream_delay(gateway->end, arrives_us + trigger->fault->amount);
-        if (action == HOLD_REPLY) stream_delay(gateway->end, NEVER);
-        /* A microsecond on, the reply has arrived and threads that are not late have seen it. */
-        fire(trigger, request,
-             action == AFTER_REPLY         ? arrives_us + 1
-             : action == RESET_AFTER_REPLY ? arrives_us
-                                           : now_us);
+        if (holds_reply(action)) stream_delay(gateway->end, NEVER);
+        switch (action) {
+        case AFTER_REPLY: fire(trigger, request, arrives_us + 1); break; /* threads that are not late have seen it */
+        case RESET_AFTER_REPLY: fire(trigger, request, arrives_us); break;
+        case OVERTAKE_REPLY: fire(trigger, request, now_us + trigger->fault->amount); break;
+        default: fire(trigger, request, now_us);
+        }
+    }
+}
+
+static bool overtakes(const struct zk_event *write, const struct trigger *trigger) {
+    if (write->session == trigger->gateway->end->stream->session) return false;
+    for (size_t i = 0; trigger->read_path && i < write->edit_count; i++) {
+        const struct zk_node *node = write->edits[i].node;
+        if (bytes_are(node->path, trigger->read_path) ||
+            (node->parent && bytes_are(node->parent->path, trigger->read_path)))
+            return true;
+    }
+    return trigger->read_path == NULL;
+}
+
+/* The notification of that write gets a head start, so that it travels right behind a reply that waited. */
+void gateways_note_write(struct world *world, const struct zk_event *write) {
+    int64_t due_us = world->now_us + world->driver.latency_us;
+    for (struct trigger *trigger = world->chaotic_triggers; trigger; trigger = trigger->next) {
+        enum action action = trigger->fault->action;
+        if ((action == OVERTAKE_REQUEST || action == OVERTAKE_REPLY) && timer_is_set(&trigger->timer) &&
+            trigger->timer.due_us > due_us && overtakes(write, trigger))
+            world_set_timer(world, &trigger->timer, due_us);
     }
 }
 
@@ -142,13 +171,29 @@ void gateway_send(void *peer, const struct zk_message *message) {
 
 /* ---- To the ensemble ---- */
 
+static void spend(struct node *process, const struct zk_request *request) {
+    struct world *world = process->world;
+    struct budget budget = process->budget.requests ? process->budget : world->budget;
+    if (budget.requests == 0) return;
+    if (process->spent == 0 || world->now_us - process->spending_since_us >= budget.per_us) {
+        process->spending_since_us = world->now_us;
+        process->spent = 0;
+    }
+    if (++process->spent <= budget.requests) return;
+    world_refuse(world, "%s has sent %" PRId64 " requests since %s, over its budget of %" PRId64 " in %s; the last is ",
+                 process->name, process->spent, moment_text(process->spending_since_us).text, budget.requests,
+                 duration_text(budget.per_us).text);
+    describe_request(&world->error, request, (struct bytes){0});
+    world->driver.fail("budget");
+}
+
 static bool pass_one_request(struct gateway *gateway) {
     struct stream_end *end = gateway->end;
     struct zk_request request;
     bool is_request = zk_connection_peek(gateway->connection, buffer_bytes(&end->inbox), &request);
     if (is_request && !gateway->examined) {
         gateway->examined = true;
-        client_of(gateway)->requests += request.op != ZK_PING;
+        if (request.op != ZK_PING) spend(client_of(gateway), &request);
         end->stream->said_goodbye |= request.op == ZK_CLOSE_SESSION;
         examine(gateway, &request);
     }

@@ -17,6 +17,9 @@ void gateway_wake(void *peer);
 /* The trigger will do no more, and lets go of any message that it holds. */
 void gateway_forget(struct trigger *trigger);
 
+/* Ends the wait of the messages that this write overtakes. */
+void gateways_note_write(struct world *world, const struct zk_event *write);
+
 /* The ensemble's side of a stream that it still serves; otherwise NULL. */
 const struct zk_connection *gateway_connection(const struct stream *stream);
 

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "sim/world/chaos.h"
+
 struct share {
     struct node *process;
     int64_t since_us;
@@ -48,6 +50,7 @@ bool holders_take(struct node *process, const char *name, int limit) {
     *share = (struct share){.process = process, .since_us = world->now_us};
     DL_APPEND(resource->shares, share);
     world_tell(world, (struct event){.kind = EVENT_HOLD, .node = process->name, .subject = name}, "hold %s", name);
+    chaos_note_hold(process);
     if (++resource->share_count <= limit) return true;
     world_refuse(world, "\"%s\" has %d holders, limit %d:", name, resource->share_count, limit);
     DL_FOREACH(resource->shares, share)

@@ -14,7 +14,7 @@ enum victim {
     A_MAJORITY,
 };
 
-enum extent { NONE, BRIEF, ANY_LENGTH, SIGNED, SKEW };
+enum extent { NONE, BRIEF, PATIENT, ANY_LENGTH, FATAL, SIGNED, SKEW };
 
 /* With an action it waits for a message, and then its victim is the client or the server of that message. */
 static const struct kind {
@@ -39,6 +39,8 @@ static const struct kind {
     {CHAOS_NETWORK, RESET_AFTER_REPLY, VERB_ON, A_PROCESS, NONE, ANY_LENGTH},
     {CHAOS_NETWORK, DELAY_REQUEST, VERB_ON, A_PROCESS, BRIEF, NONE},
     {CHAOS_NETWORK, DELAY_REPLY, VERB_ON, A_PROCESS, BRIEF, NONE},
+    {CHAOS_NETWORK, OVERTAKE_REQUEST, VERB_ON, A_PROCESS, PATIENT, NONE},
+    {CHAOS_NETWORK, OVERTAKE_REPLY, VERB_ON, A_PROCESS, PATIENT, NONE},
     {CHAOS_NETWORK, BEFORE_REPLY, VERB_ISOLATE, A_PROCESS, NONE, ANY_LENGTH},
     {CHAOS_NETWORK, AFTER_REPLY, VERB_ISOLATE, A_PROCESS, NONE, ANY_LENGTH},
     {CHAOS_CRASHES, NO_ACTION, VERB_KILL, A_PROCESS, NONE, ANY_LENGTH},
@@ -80,7 +82,7 @@ static bool is_victim(const struct node *node) {
 static bool hits_servers(const struct kind *kind) { return kind->victim >= A_SERVER; }
 
 bool mix_choose(struct mix *mix, unsigned classes) {
-    static const unsigned tempos[] = {1, 4, 8, 24}, densities[] = {2, 3, 6, 16}, weights[] = {0, 0, 0, 1, 1, 4};
+    static const unsigned tempos[] = {1, 4, 8, 24, 80}, densities[] = {2, 3, 5, 10}, weights[] = {0, 0, 0, 1, 1, 4};
     struct random *random = &mix->random;
     bool has_process = false;
     FOR_EACH_NODE(node, mix->world) has_process |= is_victim(node);
@@ -94,6 +96,15 @@ bool mix_choose(struct mix *mix, unsigned classes) {
             timed += KINDS[i].action == NO_ACTION ? mix->weights[i] : 0;
         }
     }
+    /* Now and then only the order of messages is upset: a broken connection makes a client look at everything
+     * afresh, which hides that it had missed something. */
+    mix->only_reorders = classes & CHAOS_NETWORK && random_one_in(random, 6);
+    for (size_t i = 0; mix->only_reorders && i < COUNT(KINDS); i++)
+        mix->weights[i] = KINDS[i].amount == PATIENT ? 4 : KINDS[i].amount == BRIEF;
+    /* For the same reason some seeds stop early, and leave the damage in place for the checks. */
+    mix->faults_left = random_one_in(random, 3) ? (uint64_t)random_at_any_scale(random, 2, 16) : UINT64_MAX;
+    mix->classes = classes;
+    mix->ambushes = !mix->only_reorders && random_one_in(random, 2);
     mix->lengths = (unsigned)random_between(random, 1, (1 << LENGTH_COUNT) - 1);
     mix->tempo = RANDOM_PICK(random, tempos);
     unsigned density = RANDOM_PICK(random, densities);
@@ -141,7 +152,9 @@ static int64_t draw_extent(struct mix *mix, enum extent extent, int64_t timeout_
     if (extent == NONE) return 0;
     int64_t sign = extent >= SIGNED && random_one_in(random, 2) ? -1 : 1;
     if (extent == SKEW) return sign * random_at_any_scale(random, 1000, 500000);
-    int64_t us = extent == BRIEF    ? random_at_any_scale(random, MILLISECOND_US, timeout_us / 6)
+    int64_t us = extent == PATIENT  ? timeout_us * 3 / 5
+                 : extent == FATAL  ? timeout_us + 2 * mix->world->cluster.tick_us
+                 : extent == BRIEF  ? random_at_any_scale(random, MILLISECOND_US, timeout_us / 6)
                  : extent == SIGNED ? random_at_any_scale(random, MILLISECOND_US, 3600 * SECOND_US)
                                     : any_length_us(mix, timeout_us);
     return sign * (us < MILLISECOND_US ? MILLISECOND_US : us - us % MILLISECOND_US);
@@ -224,7 +237,8 @@ static const struct kind *pick_kind(struct mix *mix, bool aimed, bool has_reques
 }
 
 static bool draw(struct mix *mix, const struct kind *kind, struct node *victim, struct fault *fault) {
-    if (victim == NULL || !is_untroubled(victim)) return false;
+    if (victim == NULL || !is_untroubled(victim) || mix->faults_left == 0) return false;
+    mix->faults_left -= kind->amount != PATIENT && kind->amount != BRIEF;
     name_victims(mix, kind->victim, victim);
     int64_t timeout_us = timeout_us_of(mix, victim);
     *fault = (struct fault){.verb = kind->verb, .nodes = buffer_text(&mix->nodes)};
@@ -241,21 +255,52 @@ bool mix_draw_timed(struct mix *mix, struct fault *fault) {
 }
 
 /* A rare request is as likely to be hit as all the frequent ones of a few seconds together. */
-static bool takes_aim(struct mix *mix, int32_t op) {
-    enum zk_op candidate = ZK_NOTIFICATION;
-    unsigned index = 0;
-    while (zk_op_at(index, &candidate) && candidate != op) index++;
-    if (candidate != op) return false;
+static bool takes_aim(struct mix *mix, unsigned index, bool sets_a_watch) {
     struct aim *aim = &mix->aims[index];
     int64_t halvings = (mix->world->now_us - aim->cooled_us) / HALF_LIFE_US;
     aim->cooled_us += halvings * HALF_LIFE_US;
     aim->heat = (halvings < 64 ? aim->heat >> halvings : 0) + HEAT_UNIT;
-    return random_below(&mix->random, aim->odds * (aim->heat > EASY_HEAT ? aim->heat : EASY_HEAT)) < EASY_HEAT;
+    uint64_t odds = mix->only_reorders && sets_a_watch ? 1 : aim->odds;
+    return random_below(&mix->random, odds * (aim->heat > EASY_HEAT ? aim->heat : EASY_HEAT)) < EASY_HEAT;
 }
 
-bool mix_draw_aimed(struct mix *mix, const struct stream *stream, int32_t op, struct fault *fault) {
-    if (!is_victim(stream->client.node) || !takes_aim(mix, op)) return false;
-    const struct kind *kind = pick_kind(mix, true, op != ZK_NOTIFICATION);
+void mix_note_hold(struct mix *mix, const struct node *process) {
+    mix->deciding_ops[process->recent_ops[1]] |= 1U << process->recent_ops[0];
+}
+
+/* For a reply like one that has made a holder before: the process acts on it, and has lost its session by then. */
+static const struct kind *pick_ambush(struct mix *mix) {
+    static const struct kind ambushes[] = {
+        {CHAOS_NETWORK, RESET_AFTER_REPLY, VERB_ON, A_PROCESS, NONE, FATAL},
+        {CHAOS_NETWORK, RESET_AFTER_REPLY, VERB_ON, A_PROCESS, NONE, FATAL},
+        {CHAOS_NETWORK, AFTER_REPLY, VERB_ISOLATE, A_PROCESS, NONE, FATAL},
+        {CHAOS_STALLS, AFTER_REPLY, VERB_PAUSE, A_PROCESS, NONE, FATAL},
+        {CHAOS_EXPIRY, BEFORE_REPLY, VERB_EXPIRE, A_PROCESS, NONE, NONE},
+    };
+    const struct kind *kind = &RANDOM_PICK(&mix->random, ambushes);
+    return kind->chaos_class & mix->classes ? kind : NULL;
+}
+
+static const struct kind *pick_aimed_kind(struct mix *mix, struct node *process, const struct zk_request *request) {
+    enum zk_op op = ZK_PING;
+    unsigned index = 0, earlier = process->recent_ops[0];
+    while (zk_op_at(index, &op) && op != request->op) index++;
+    if (op != request->op) return NULL;
+    if (op != ZK_PING) {
+        process->recent_ops[1] = earlier;
+        process->recent_ops[0] = index;
+    }
+    bool may_decide =
+        mix->ambushes && mix->deciding_ops[earlier] & 1U << index && holders_first(mix->world, NULL) == NULL;
+    const struct kind *ambush = may_decide ? pick_ambush(mix) : NULL;
+    if (ambush) return ambush;
+    return takes_aim(mix, index, request->watch) ? pick_kind(mix, true, op != ZK_NOTIFICATION) : NULL;
+}
+
+bool mix_draw_aimed(struct mix *mix, const struct stream *stream, const struct zk_request *request,
+                    struct fault *fault) {
+    const struct kind *kind =
+        is_victim(stream->client.node) ? pick_aimed_kind(mix, stream->client.node, request) : NULL;
     if (kind == NULL || !draw(mix, kind, hits_servers(kind) ? stream->server.node : stream->client.node, &mix->then))
         return false;
     *fault = kind->verb == VERB_ON ? mix->then : (struct fault){.verb = VERB_ON, .then = &mix->then};

@@ -11,6 +11,10 @@ struct mix {
     struct world *world;
     struct random random;
     unsigned weights[MOST_KINDS];
+    unsigned classes;
+    bool only_reorders, ambushes;
+    uint32_t deciding_ops[MOST_OPS]; /* a bit for each operation whose reply has led to a hold, by the one before it */
+    uint64_t faults_left;
     unsigned lengths; /* a bit for each kind of length that is on */
     unsigned tempo;   /* eighths of a session timeout between timed faults, on average */
     struct aim {
@@ -30,7 +34,10 @@ int64_t mix_pause_us(struct mix *mix);
 /* Both return false for no fault this time. The fault borrows from the mix until the next draw. */
 bool mix_draw_timed(struct mix *mix, struct fault *fault);
 /* Fills in what a trigger does; the caller says which request it waits for. */
-bool mix_draw_aimed(struct mix *mix, const struct stream *stream, int32_t op, struct fault *fault);
+bool mix_draw_aimed(struct mix *mix, const struct stream *stream, const struct zk_request *request,
+                    struct fault *fault);
+/* The process has just taken a share of a resource. */
+void mix_note_hold(struct mix *mix, const struct node *process);
 void mix_free(struct mix *mix);
 
 #endif

@@ -21,7 +21,7 @@ static void describe_one(struct buffer *out, const struct zk_request *request, s
     if (request->watch) buffer_append_text(out, " (watch)");
 }
 
-static void describe(struct buffer *out, const struct zk_request *request, struct bytes created) {
+void describe_request(struct buffer *out, const struct zk_request *request, struct bytes created) {
     describe_one(out, request, created.data ? created : request->path);
     if (!zk_request_is_multi(request)) return;
     struct wire_reader parts = wire_reader(request->body);
@@ -87,7 +87,7 @@ void narrate_message(const struct stream *stream, const struct zk_message *messa
         buffer_append_text(line, " ");
         buffer_append_text(line, zk_change_name(message->change));
     } else {
-        describe(line, request, message->created);
+        describe_request(line, request, message->created);
         buffer_append_text(line, ": ");
         buffer_append_text(line, zk_error_name(message->error));
     }
@@ -98,7 +98,7 @@ void narrate_wait(const struct stream *stream, const struct zk_request *request)
     struct world *world = stream->client.node->world;
     struct buffer *line = begin_line(world);
     if (line == NULL) return;
-    describe(line, request, (struct bytes){0});
+    describe_request(line, request, (struct bytes){0});
     buffer_printf(line, ": %s waits for the ensemble", stream->server.node->name);
     world_tell(world, between(stream, EVENT_REQUEST), "%s", line->data);
 }
@@ -110,7 +110,7 @@ void narrate_trigger(const struct stream *stream, const struct fault *fault, con
     buffer_printf(line, "%s ", action_name(fault->action));
     if (fault->amount > 0) buffer_printf(line, "%s ", duration_text(fault->amount).text);
     buffer_printf(line, "on %s's ", stream->client.node->name);
-    describe(line, request, (struct bytes){0});
+    describe_request(line, request, (struct bytes){0});
     world_tell(world, (struct event){.kind = EVENT_FAULT, .peer = stream->client.node->name}, "%s", line->data);
 }
 

@@ -4,6 +4,9 @@
 
 #include "sim/world/stream.h"
 
+/* `created`, unless it is null, stands for the path. */
+void describe_request(struct buffer *out, const struct zk_request *request, struct bytes created);
+
 void narrate_message(const struct stream *stream, const struct zk_message *message);
 void narrate_wait(const struct stream *stream, const struct zk_request *request);
 void narrate_trigger(const struct stream *stream, const struct fault *fault, const struct zk_request *request);

@@ -5,28 +5,30 @@
 
 #include "sim/world/gateway.h"
 
-static bool check_fault(struct world *world, const struct fault *fault) {
-    if (fault->nodes && !world_check_name(world, fault->nodes)) return false;
+bool trigger_is_possible(const struct fault *fault, struct buffer *error) {
     enum action action = fault->action;
+    bool delays =
+        action == DELAY_REQUEST || action == DELAY_REPLY || action == OVERTAKE_REQUEST || action == OVERTAKE_REPLY;
+    buffer_truncate(error, 0);
     if (action <= NO_ACTION || action >= ACTION_COUNT)
-        return world_refuse(world, "a trigger needs an action, such as ZKSIM_LOSE_REPLY");
-    if (fault->nth < 0 || fault->amount < 0 || fault->for_us < 0)
-        return world_refuse(world, "a trigger's count, delay and outage cannot be negative");
-    if (fault->path && !strchr("/*?[", fault->path[0] ? fault->path[0] : ' '))
-        return world_refuse(world, "no path matches \"%s\": paths start with a slash", fault->path);
-    bool delays = action == DELAY_REQUEST || action == DELAY_REPLY;
-    if (delays != (fault->amount > 0))
-        return world_refuse(world, "%s %s delay", action_name(action), delays ? "needs a" : "takes no");
-    if (fault->for_us > 0 && action != LOSE_REQUEST && action != LOSE_REPLY && action != RESET_AFTER_REPLY)
-        return world_refuse(world, "%s takes no outage, which follows a reset", action_name(action));
-    if (acts_on_request(action) && fault->op && strcmp(fault->op, zk_op_name(ZK_NOTIFICATION)) == 0)
-        return world_refuse(world, "a notification goes to the client: use an action for replies, not %s",
-                            action_name(action));
-    return true;
+        buffer_append_text(error, "a trigger needs an action, such as ZKSIM_LOSE_REPLY");
+    else if (fault->nth < 0 || fault->amount < 0 || fault->for_us < 0)
+        buffer_append_text(error, "a trigger's count, delay and outage cannot be negative");
+    else if (fault->path && !strchr("/*?[", fault->path[0] ? fault->path[0] : ' '))
+        buffer_printf(error, "no path matches \"%s\": paths start with a slash", fault->path);
+    else if (delays != (fault->amount > 0))
+        buffer_printf(error, "%s %s delay", action_name(action), delays ? "needs a" : "takes no");
+    else if (fault->for_us > 0 && action != LOSE_REQUEST && action != LOSE_REPLY && action != RESET_AFTER_REPLY)
+        buffer_printf(error, "%s takes no outage, which follows a reset", action_name(action));
+    else if (acts_on_request(action) && fault->op && strcmp(fault->op, zk_op_name(ZK_NOTIFICATION)) == 0)
+        buffer_printf(error, "a notification goes to the client: use an action for replies, not %s",
+                      action_name(action));
+    return error->size == 0;
 }
 
 struct trigger *trigger_arm(struct world *world, const struct fault *fault, bool scripted, size_t line) {
-    if (!check_fault(world, fault)) return NULL;
+    if ((fault->nodes && !world_check_name(world, fault->nodes)) || !trigger_is_possible(fault, &world->error))
+        return NULL;
     struct trigger *trigger = NEW(struct trigger);
     *trigger = (struct trigger){.id = scripted ? ++world->triggers_armed : 0,
                                 .fault = fault_copy(fault),
@@ -87,6 +89,7 @@ static void drop(struct world *world, struct trigger **list, struct trigger *tri
     timers_cancel(&world->timers, &trigger->timer);
     DL_DELETE(*list, trigger);
     fault_free(trigger->fault);
+    free(trigger->read_path);
     free(trigger);
 }
 

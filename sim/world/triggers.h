@@ -10,11 +10,11 @@ struct trigger {
     size_t line; /* of the plan, if it comes from one */
     int remaining;
     bool fired;
-    bool holding;
 
     /* Once it has matched, until it is done or the connection is. */
     struct gateway *gateway;
     int32_t xid;
+    char *read_path; /* of a read that is to be overtaken */
     struct timer timer;
     struct trigger *next_of_gateway;
 
@@ -22,9 +22,12 @@ struct trigger {
 };
 
 static inline bool acts_on_request(enum action action) {
-    return action == LOSE_REQUEST || action == DELAY_REQUEST || action == HOLD_REQUEST || action == BEFORE_REQUEST;
+    return action == LOSE_REQUEST || action == DELAY_REQUEST || action == HOLD_REQUEST || action == OVERTAKE_REQUEST ||
+           action == BEFORE_REQUEST;
 }
 
+/* False, with the cause in `error`, if its fields contradict each other. */
+bool trigger_is_possible(const struct fault *fault, struct buffer *error);
 /* Copies the fault. NULL if it could never fire as it stands. */
 struct trigger *trigger_arm(struct world *world, const struct fault *fault, bool scripted, size_t line);
 struct trigger *trigger_find(struct world *world, int id);

@@ -17,6 +17,11 @@
 enum { MAX_NAME_LENGTH = 63, CLIENT_PORT = 2181 };
 #define SCENARIO_PROCESS "test"
 
+/* At most this many requests in that time; 0 for any number. */
+struct budget {
+    int64_t requests, per_us;
+};
+
 struct node {
     char name[MAX_NAME_LENGTH + 1];
     struct world *world;
@@ -35,7 +40,10 @@ struct node {
         int64_t offset_us, since_us, skew_ppm;
     } clock;
     unsigned condition; /* as the trace last told it */
-    uint64_t requests;  /* that have reached a server, without pings */
+    struct budget budget;
+    int64_t spending_since_us, spent;
+    int64_t struck_us;      /* when a trigger last had its effect on it */
+    unsigned recent_ops[2]; /* of its latest two messages, as zk_op_at numbers them */
     struct sighting *sightings;
     int sighting_count;
     UT_hash_handle hh;
@@ -56,6 +64,7 @@ struct world_driver {
     void (*start)(struct node *process);
     void (*kill)(struct node *process);
     void (*set_paused)(struct node *process); /* as its `paused` now says */
+    void (*fail)(const char *check);          /* with the cause in the world's `error` */
     void (*echo)(const struct event *event);  /* of each event, as it is recorded */
     int64_t latency_us;
     int64_t wall_clock_ms; /* Unix time at time 0 */
@@ -68,7 +77,7 @@ struct fault_counts {
 /* The departures that a run is to make instead of choosing its own, in order of time. */
 struct plan {
     struct fault **faults;
-    size_t count;
+    size_t count, capacity;
 };
 
 struct world {
@@ -99,6 +108,7 @@ struct world {
     struct undo *undos;
     struct chaos *chaos;
     bool guarded;
+    struct budget budget; /* for a process that has none of its own */
     struct resource *resources;
 };
 

@@ -1,0 +1,12 @@
+# The page's three files become one string in the library.
+file(READ page.html template)
+foreach(part css js)
+  file(READ page.${part} text)
+  string(REPLACE "@page.${part}@" "${text}" template "${template}")
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.html page.css page.js)
+string(HEX "${template}" bytes)
+string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+file(CONFIGURE OUTPUT template.c CONTENT "const char PAGE_TEMPLATE[] = {@bytes@ 0};\n" @ONLY)
+
+zksim_objects(zksim_page page.c "${CMAKE_CURRENT_BINARY_DIR}/template.c")

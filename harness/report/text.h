@@ -1,0 +1,12 @@
+/* Keeps users' bytes text: control characters and bad UTF-8 become escapes, so no name can steer a terminal. */
+#ifndef HARNESS_REPORT_TEXT_H
+#define HARNESS_REPORT_TEXT_H
+
+#include "sim/zookeeper/buffer.h"
+
+void append_as_text(struct buffer *out, struct bytes bytes);
+void print_as_text(FILE *out, const char *text);
+/* As one word for a shell. */
+void print_as_word(FILE *out, const char *word);
+
+#endif

@@ -1,0 +1,12 @@
+/* A trace as a file of JSON Lines; docs/replay.md has the format. */
+#ifndef HARNESS_REPORT_TRACE_FILE_H
+#define HARNESS_REPORT_TRACE_FILE_H
+
+#include "sim/world/trace.h"
+
+#define TRACE_FORMAT "zksim-trace"
+enum { TRACE_VERSION = 1 };
+
+void trace_file_write(FILE *out, const struct trace *trace, const char *scenario, uint64_t seed, const char *failure);
+
+#endif

@@ -1,0 +1,155 @@
+/* Takes a failure from a sweep or a replay file to its report. */
+#include "harness/sweep/investigate.h"
+
+#include <unistd.h>
+
+#include "harness/api/api.h"
+#include "harness/replay/replay_file.h"
+#include "harness/replay/shrink.h"
+#include "harness/report/report.h"
+#include "harness/report/text.h"
+#include "harness/sweep/steadiness.h"
+
+static bool fails_alike(struct stage *stage, const struct trial *trial, const struct finding *finding) {
+    return trial_run(stage, trial) == FAILED && strcmp(stage->outcome.check, finding->outcome.check) == 0;
+}
+
+/* What is offered is the file as it reads back, and it must give the very run that is reported. */
+static bool file_repeats(const char *path, struct stage *stage, struct trial trial, const struct finding *finding) {
+    struct replay replay;
+    struct buffer error = {0};
+    trial.plan = &replay.plan;
+    bool repeats = replay_read(path, &replay, &error) && fails_alike(stage, &trial, finding) &&
+                   stage->outcome.digest == finding->outcome.digest;
+    replay_free(&replay);
+    buffer_free(&error);
+    return repeats;
+}
+
+static void shrink_and_save(const struct settings *settings, struct stage *stage, struct finding **finding,
+                            struct buffer *origin, struct failure_files *files) {
+    struct plan plan = plan_of_trace((*finding)->trace);
+    size_t faults = plan_fault_count(&plan);
+    shrink(settings, stage, *finding, &plan);
+    struct trial trial = {.settings = settings,
+                          .seed = (*finding)->seed,
+                          .count = 1,
+                          .plan = &plan,
+                          .is_silent = true,
+                          .wants_backtraces = true};
+    if (fails_alike(stage, &trial, *finding)) {
+        finding_free(*finding);
+        *finding = finding_take(stage);
+        if (plan_fault_count(&plan) < faults)
+            buffer_printf(origin, ", shrunk from %zu faults to %zu", faults, plan_fault_count(&plan));
+        failure_files_write_replay(files, settings, *finding, &plan);
+    } else {
+        buffer_append_text(&files->error, "there is no replay file: its departures alone did not repeat the failure");
+    }
+    if (files->replay.size > 0 && !file_repeats(files->replay.data, stage, trial, *finding)) {
+        buffer_printf(&files->error, "%s did not repeat the failure", files->replay.data);
+        buffer_truncate(&files->replay, 0);
+    }
+    plan_free(&plan);
+}
+
+static void save_and_report(const struct settings *settings, const struct finding *finding, struct buffer *origin,
+                            struct failure_files *files) {
+    failure_files_write_timeline(files, settings, finding);
+    report_failure(settings, finding, buffer_text(origin), files);
+    failure_files_free(files);
+    buffer_free(origin);
+}
+
+void investigate(const struct settings *settings, struct finding **finding) {
+    struct stage *stage = stage_new(settings);
+    struct failure_files files = {0};
+    struct buffer origin = {0};
+    struct trial trial = {.settings = settings, .seed = (*finding)->seed};
+    if ((*finding)->outcome.verdict == FAILED && is_steady(stage, trial, &(*finding)->outcome, (*finding)->trace))
+        shrink_and_save(settings, stage, finding, &origin, &files);
+    save_and_report(settings, *finding, &origin, &files);
+    stage_free(stage);
+}
+
+/* ---- Replay files ---- */
+
+/* ZKSIM_REPLAY is offered to each scenario in turn, so only the program's end can tell that none took it. */
+static struct {
+    pid_t process;
+    bool was_taken;
+    struct buffer complaint;
+} offer;
+
+static void check_offer(void) {
+    if (offer.was_taken || getpid() != offer.process) return;
+    fflush(stdout);
+    fputs("zksim: ", stderr);
+    print_as_text(stderr, offer.complaint.data);
+    fputs("\n", stderr);
+    _exit(MISUSE_STATUS);
+}
+
+static void note_skip(const char *path, const struct replay *replay, const char *scenario) {
+    bool is_first = offer.process != getpid();
+    if (is_first) {
+        offer.process = getpid();
+        buffer_truncate(&offer.complaint, 0);
+        buffer_printf(&offer.complaint, "%s:%d: it is for the scenario \"%s\", and this program has only", path,
+                      replay->scenario_line, replay->scenario);
+        atexit(check_offer);
+    }
+    buffer_printf(&offer.complaint, "%s %s", is_first ? "" : ",", scenario);
+}
+
+static void warn_of_idle_lines(const char *path, const struct plan *plan, const struct trace *trace) {
+    bool *applied = plan_applied_lines(plan, trace);
+    for (size_t i = 0; i < plan->count; i++) {
+        if (applied[i]) continue;
+        struct buffer warning = {0};
+        buffer_printf(&warning, "%s:%d: warning: this line had nothing to apply to: ", path, plan->faults[i]->line);
+        fault_format(plan->faults[i], true, &warning);
+        print_as_text(stderr, warning.data);
+        fputs("\n", stderr);
+        buffer_free(&warning);
+    }
+    free(applied);
+}
+
+static struct finding *follow(const struct settings *settings, const char *path, const struct replay *replay,
+                              struct tally *tally) {
+    struct stage *stage = stage_new(settings);
+    struct trial trial = {
+        .settings = settings, .seed = replay->seed, .count = 1, .plan = &replay->plan, .wants_backtraces = true};
+    struct finding *finding = trial_run(stage, &trial) == PASSED ? NULL : finding_take(stage);
+    tally_add(tally, &stage->tally);
+    warn_of_idle_lines(path, &replay->plan, stage->trace);
+    if (finding && finding->outcome.verdict == FAILED) is_steady(stage, trial, &finding->outcome, finding->trace);
+    if (finding && finding->outcome.verdict != SKIPPED) {
+        struct failure_files files = {0};
+        struct buffer origin = {0};
+        buffer_append_text(&files.replay, path);
+        buffer_printf(&origin, ", replaying %s", path);
+        save_and_report(settings, finding, &origin, &files);
+    }
+    stage_free(stage);
+    return finding;
+}
+
+struct finding *run_replay_file(const struct settings *settings, const char *path, bool may_skip, struct tally *tally) {
+    struct replay replay;
+    struct buffer error = {0};
+    struct finding *finding = NULL;
+    if (!replay_read(path, &replay, &error)) exit_for_misuse("%s", error.data);
+    if (replay_is_for(&replay, settings->name)) {
+        offer.was_taken |= may_skip;
+        finding = follow(settings, path, &replay, tally);
+    } else if (may_skip) {
+        note_skip(path, &replay, settings->name);
+    } else {
+        exit_for_misuse("%s:%d: it is for the scenario \"%s\", but \"%s\" names it among its replays", path,
+                        replay.scenario_line, replay.scenario, settings->name);
+    }
+    replay_free(&replay);
+    return finding;
+}

@@ -1,0 +1,19 @@
+/* The guard on determinism: a run that is done twice must be the same run. */
+#ifndef HARNESS_SWEEP_STEADINESS_H
+#define HARNESS_SWEEP_STEADINESS_H
+
+#include "harness/sweep/trial.h"
+
+/* One seed in twenty is run twice even if it passes. A reused child ends with that seed, which also bounds
+ * what it leaks: the heap of every client that it abandons. */
+enum { RECHECK_EVERY = 20 };
+
+static inline uint64_t seeds_until_recheck(uint64_t seed) {
+    return (RECHECK_EVERY + 1 - seed % RECHECK_EVERY) % RECHECK_EVERY;
+}
+
+/* Does the trial's one seed again on the spare stage. If that is another run, `outcome` gets the verdict
+ * UNSTEADY, with the first event that differs. */
+bool is_steady(struct stage *spare, struct trial trial, struct outcome *outcome, const struct trace *trace);
+
+#endif
