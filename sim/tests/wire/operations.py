@@ -10,7 +10,8 @@ from protocol import (
     ADMIN, ALL, CONTAINER, CREATE, DELETE, OPEN, READ, TTL, TTL_SEQUENTIAL, WRITE, digest, world)
 
 CLIENTS = 4
-USERS = ("ann:1", "bob:2", "eve:3", "ann:other", "joe", ":", "zoë😀:4:5")
+# No character past U+FFFF, which the real server garbles in the ACL of a create in a multi.
+USERS = ("ann:1", "bob:2", "eve:3", "ann:other", "joe", ":", "zoë名:4:5")
 NAMES = ("a", "b", "c", "d", "Aa", "BB", "lock-", "é", "名", "a b", ".x", "a0000000001")  # Aa and BB hash alike
 BAD_ENDINGS = ("/", "//a", "/.", "/..", "/./a", "/a\0", "/\1", "/\x7f", "/\ue000", "/\ufff0", "/😀", "/a/")
 SYSTEM_PATHS = ("/", "", "/zookeeper", "/zookeeper/config", "/zookeeper/quota")
