@@ -118,7 +118,8 @@ function drawArrow(pen, fromX, toX, y) {
 function drawEvent(pen, event, y, colours, width) {
   const isFault = event.kind === "fault" || event.kind === "departure";
   pen.fillStyle = colours[isFault ? "fault" : event.kind] ?? colours.faint;
-  const isMessage = ["request", "ping", "connection", "session-opened", "watch"].includes(event.kind) && event.peer;
+  const isHandshake = event.kind === "session-opened" || (event.kind === "connection" && event.subject);
+  const isMessage = event.peer && (isHandshake || ["request", "ping", "watch"].includes(event.kind));
   if (event.kind === "failure") {
     pen.fillRect(TIME_WIDTH, y - 1.5, width - TIME_WIDTH, 3);
   } else if (isMessage) {
@@ -208,7 +209,7 @@ function select(event) {
   if (!event) return;
   view.selected = event;
   const scroller = $("scroller"), y = rowY(rowOf(event.index));
-  if (y < 0 || y > scroller.clientHeight) scroller.scrollTop += y - scroller.clientHeight / 2;
+  if (y < view.rowHeight / 2 || y > scroller.clientHeight - view.rowHeight / 2) scroller.scrollTop += y - scroller.clientHeight / 2;
   const place = view.matches.indexOf(event) + 1;
   $("matches").value = $("search").value ? `${place || "-"} of ${view.matches.length}` : "";
   showSelection();
@@ -249,7 +250,8 @@ function selectMatch(forwards) {
 document.title = $("title").textContent = `${header.scenario ?? "trace"}, seed ${header.seed}`;
 $("failure").textContent = header.failure ?? "";
 for (const name of lanes.keys()) $("node").add(new Option(name, name));
-for (const id of ["search", "only-matches", "node", "requests", "details", "pings"]) $(id).addEventListener("input", filter);
+for (const id of ["only-matches", "node", "requests", "details", "pings"]) $(id).addEventListener("change", filter);
+$("search").addEventListener("input", filter);
 $("zoom").addEventListener("input", zoom);
 $("controls").addEventListener("submit", (submit) => submit.preventDefault());
 $("search").addEventListener("keydown", (key) => { if (key.key === "Enter") selectMatch(!key.shiftKey); });

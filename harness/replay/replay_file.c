@@ -101,7 +101,8 @@ static bool read_text(struct reader *reader, struct buffer *text) {
     if (text->size > MOST_BYTES) return refuse(reader, "a replay file has at most %d MB", MOST_MEGABYTES);
     if (strlen(text->data) < text->size) return refuse(reader, "this is no replay file: it is not text in UTF-8");
     char *rest = text->data + (strncmp(text->data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-    for (char *line; (line = strsep(&rest, "\n"));) {
+    const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
+    for (char *line; (line = strsep(&rest, line_end));) {
         reader->line++;
         char first = line[strspn(line, BLANKS)];
         if (first != '\0' && first != '#' && !read_line(reader, line)) return false;

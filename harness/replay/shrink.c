@@ -8,7 +8,18 @@ enum { MOST_RUNS = 3000, RETELLINGS_PER_LINE = 120, MOST_RETELLINGS = 1200, BISE
 
 static volatile sig_atomic_t is_interrupted;
 
+static struct sigaction earlier_action;
+
 static void interrupt(int signal_number) { is_interrupted = signal_number != 0; }
+
+/* Children inherit the handler, so the run that is under way ends as it would have. */
+void shrink_catch_interrupt(void) {
+    is_interrupted = false;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
+              &earlier_action);
+}
+
+void shrink_release_interrupt(void) { sigaction(SIGINT, &earlier_action, NULL); }
 
 static int64_t real_time_us(void) {
     struct timespec now;
@@ -194,9 +205,6 @@ void shrink(const struct settings *settings, struct stage *stage, const struct f
         .ends_us = real_time_us() + settings->shrink_us,
         .random = random_stream(finding->seed, "shrinking", 0),
     };
-    struct sigaction earlier;
-    is_interrupted = false;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt}, &earlier);
 
     /* Retelling may leap past what line-by-line removal would spend most of the runs on. */
     shrinker.runs_left -= MOST_RUNS / 5;
@@ -210,7 +218,6 @@ void shrink(const struct settings *settings, struct stage *stage, const struct f
         simplify(&shrinker, i, true);
     }
 
-    sigaction(SIGINT, &earlier, NULL);
     *plan = shrinker.best;
     free(shrinker.trace);
 }

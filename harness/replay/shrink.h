@@ -9,4 +9,8 @@
  * runs, so the result is the same each time unless the settings' time runs out or Ctrl-C cuts it short. */
 void shrink(const struct settings *settings, struct stage *stage, const struct finding *finding, struct plan *plan);
 
+/* Between these, the first Ctrl-C only cuts shrinking short. */
+void shrink_catch_interrupt(void);
+void shrink_release_interrupt(void);
+
 #endif

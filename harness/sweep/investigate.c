@@ -66,9 +66,11 @@ void investigate(const struct settings *settings, struct finding **finding) {
     struct failure_files files = {0};
     struct buffer origin = {0};
     struct trial trial = {.settings = settings, .seed = (*finding)->seed};
+    shrink_catch_interrupt();
     if ((*finding)->outcome.verdict == FAILED && is_steady(stage, trial, &(*finding)->outcome, (*finding)->trace))
         shrink_and_save(settings, stage, finding, &origin, &files);
     save_and_report(settings, *finding, &origin, &files);
+    shrink_release_interrupt();
     stage_free(stage);
 }
 
@@ -90,15 +92,17 @@ static void check_offer(void) {
     _exit(MISUSE_STATUS);
 }
 
-static void note_skip(const char *path, const struct replay *replay, const char *scenario) {
+static void note_offer(const char *path, const struct replay *replay, const char *scenario) {
     bool is_first = offer.process != getpid();
     if (is_first) {
         offer.process = getpid();
+        offer.was_taken = false;
         buffer_truncate(&offer.complaint, 0);
         buffer_printf(&offer.complaint, "%s:%d: it is for the scenario \"%s\", and this program has only", path,
                       replay->scenario_line, replay->scenario);
         atexit(check_offer);
     }
+    offer.was_taken |= replay_is_for(replay, scenario);
     buffer_printf(&offer.complaint, "%s %s", is_first ? "" : ",", scenario);
 }
 
@@ -141,12 +145,10 @@ struct finding *run_replay_file(const struct settings *settings, const char *pat
     struct buffer error = {0};
     struct finding *finding = NULL;
     if (!replay_read(path, &replay, &error)) exit_for_misuse("%s", error.data);
+    if (may_skip) note_offer(path, &replay, settings->name);
     if (replay_is_for(&replay, settings->name)) {
-        offer.was_taken |= may_skip;
         finding = follow(settings, path, &replay, tally);
-    } else if (may_skip) {
-        note_skip(path, &replay, settings->name);
-    } else {
+    } else if (!may_skip) {
         exit_for_misuse("%s:%d: it is for the scenario \"%s\", but \"%s\" names it among its replays", path,
                         replay.scenario_line, replay.scenario, settings->name);
     }

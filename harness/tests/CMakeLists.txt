@@ -13,3 +13,12 @@ add_executable(harness_digest digest.c)
 target_link_libraries(harness_digest PRIVATE zksim_test_support)
 add_test(NAME harness_package_test
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" "${PROJECT_BINARY_DIR}" $<TARGET_FILE:harness_digest>)
+
+target_compile_definitions(harness_replay_test PRIVATE FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/formats")
+
+# It leaves its screenshots in this build folder.
+add_executable(harness_failures failures.c)
+target_link_libraries(harness_failures PRIVATE zksim_test_support)
+add_test(NAME harness_page_test
+         COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/page_test.py" $<TARGET_FILE:harness_failures>
+                 $<TARGET_FILE:zksim-command> "${CMAKE_CURRENT_BINARY_DIR}")

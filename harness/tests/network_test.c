@@ -28,7 +28,7 @@ static void a_successor_leads_between_the_timeout_and_a_tick_and_a_half_later(vo
 static void traffic_that_a_short_partition_held_flows_again(void) {
     const struct client *a = one_client();
     zksim_partition("a", "zk1,zk2,zk3");
-    start_create(a, "/held");
+    start_create(a, "/held", ZOO_PERSISTENT);
     zksim_sleep(1000);
     assert_int_equal(zksim_child_count("/held"), -1);
     zksim_heal();
@@ -99,7 +99,7 @@ static void a_delay_holds_back_one_message_and_all_behind_it(void) {
     zksim_on(&(zksim_trigger){.path = "/first", .action = ZKSIM_DELAY_REQUEST, .delay_ms = 300});
     zksim_on(&(zksim_trigger){.path = "/first", .action = ZKSIM_DELAY_REPLY, .delay_ms = 400});
     int64_t sent_ms = zksim_now();
-    start_create(a, "/first");
+    start_create(a, "/first", ZOO_PERSISTENT);
     assert_int_equal(create(a, "/first/second", 0), ZOK);
     assert_in_range(zksim_now() - sent_ms, 700, 760);
 }

@@ -177,6 +177,6 @@ int create(const struct client *client, const char *path, int mode) {
 
 static void ignore_reply(int status, const char *path, const void *context) { (void)status, (void)path, (void)context; }
 
-void start_create(const struct client *client, const char *path) {
-    zoo_acreate(client->zk, path, "", 0, &ZOO_OPEN_ACL_UNSAFE, 0, ignore_reply, NULL);
+void start_create(const struct client *client, const char *path, int mode) {
+    zoo_acreate(client->zk, path, "", 0, &ZOO_OPEN_ACL_UNSAFE, mode, ignore_reply, NULL);
 }

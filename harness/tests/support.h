@@ -57,6 +57,6 @@ struct client *connect_to(const char *process, const char *server);
 const char *ask(const char *server, const char *word);
 int create(const struct client *client, const char *path, int mode);
 /* Sends a create, and does not wait for its reply. */
-void start_create(const struct client *client, const char *path);
+void start_create(const struct client *client, const char *path, int mode);
 
 #endif

@@ -169,7 +169,7 @@ static void a_cut_off_leader_answers_sync_and_may_outlast_its_successor_s_electi
     zksim_sleep(1000);
     int64_t cut_ms = zksim_now();
     cut_from_its_peers(leader);
-    start_create(b, "/uncommitted");
+    start_create(b, "/uncommitted", ZOO_PERSISTENT);
     const int *sync = start_sync(a);
     zksim_eventually(*sync == ZOK, 100);
     zksim_eventually(zksim_leader() && strcmp(zksim_leader(), leader) != 0, 10350);

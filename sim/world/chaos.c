@@ -162,6 +162,8 @@ bool chaos_begin(struct world *world, unsigned classes) {
     return true;
 }
 
+bool chaos_is_running(const struct world *world) { return world->chaos->is_running; }
+
 static void forget_sightings(struct world *world) {
     FOR_EACH_NODE(node, world)
         while (node->sightings) forget_oldest_sighting(node);

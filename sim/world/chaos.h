@@ -21,6 +21,7 @@ void chaos_init(struct world *world);
 void chaos_free(struct world *world);
 
 bool chaos_begin(struct world *world, unsigned classes);
+bool chaos_is_running(const struct world *world);
 /* Heals every link, and starts again what it stopped. */
 void chaos_end(struct world *world);
 /* Sees each request and notification ahead of the triggers, and may arm one for it. */

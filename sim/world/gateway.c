@@ -73,7 +73,7 @@ static void fire(struct trigger *trigger, const struct zk_request *request, int6
     struct world *world = gateway->world;
     const struct fault *fault = trigger->fault;
     trigger->fired = true;
-    if (trigger->id) guard_stop(world);
+    if (trigger->id) guard_note_scripted_fault(world);
     if (fault->then == NULL) {
         world->counts.actions[fault->action]++;
         narrate_trigger(gateway->end->stream, fault, request);
@@ -223,7 +223,8 @@ static void serve(void *owner) {
     while (end->inbox.size > 0 && !end->error && !gateway->muted && unread_size(gateway) < GATEWAY_BACKLOG)
         if (!pass_one_request(gateway)) break;
     if (has_timed_triggers(gateway)) return; /* the last of them wakes it again */
-    if (end->error || zk_connection_has_hung_up(gateway->connection) || (end->finished && gateway->holds == 0))
+    bool has_more_to_read = gateway->holds > 0 || (end->inbox.size > 0 && unread_size(gateway) >= GATEWAY_BACKLOG);
+    if (end->error || zk_connection_has_hung_up(gateway->connection) || (end->finished && !has_more_to_read))
         gateway_close(end);
 }
 

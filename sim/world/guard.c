@@ -1,7 +1,7 @@
 /* Resets a connection whose client would otherwise trust it until its session expired. */
 #include "sim/world/guard.h"
 
-#include "sim/world/stream.h"
+#include "sim/world/chaos.h"
 
 static void inspect(void *owner) {
     struct session *session = owner;
@@ -35,4 +35,8 @@ void guard_stop(struct world *world) {
     world->guarded = false;
     for (struct session *session = world->sessions; session; session = session->hh.next)
         timers_cancel(&world->timers, &session->guard);
+}
+
+void guard_note_scripted_fault(struct world *world) {
+    if (!chaos_is_running(world)) guard_stop(world);
 }

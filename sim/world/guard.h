@@ -12,6 +12,8 @@
 
 void guard_start(struct world *world);
 void guard_stop(struct world *world);
+/* The guard outlasts its chaos, whose sessions may still be near their end, but not into the next scripted fault. */
+void guard_note_scripted_fault(struct world *world);
 /* To be called when a session has been granted a timeout. */
 void guard_watch(struct session *session);
 

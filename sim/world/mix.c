@@ -224,14 +224,27 @@ static void name_victims(struct mix *mix, enum victim victim, struct node *first
     }
 }
 
-static const struct kind *pick_kind(struct mix *mix, bool aimed, bool has_request) {
+/* With `request` NULL, for a timed fault. A write whose outcome is unknown is the classic hazard, so in every mix
+ * that breaks connections at all, a write may lose its request or its reply. */
+static unsigned weight_for(const struct mix *mix, size_t index, const struct zk_request *request) {
+    const struct kind *kind = &KINDS[index];
+    if ((kind->action != NO_ACTION) != (request != NULL)) return 0;
+    if (request && request->op == ZK_NOTIFICATION && acts_on_request(kind->action)) return 0;
+    bool leaves_in_doubt =
+        request && zk_request_is_write(request) && mix->classes & CHAOS_NETWORK && !mix->only_reorders;
+    return mix->weights[index] + (!leaves_in_doubt               ? 0
+                                  : kind->action == LOSE_REPLY   ? 4
+                                  : kind->action == LOSE_REQUEST ? 2
+                                                                 : 0);
+}
+
+static const struct kind *pick_kind(struct mix *mix, const struct zk_request *request) {
     const struct kind *picked = NULL;
     uint64_t total = 0;
     for (size_t i = 0; i < COUNT(KINDS); i++) {
-        if (mix->weights[i] == 0 || (KINDS[i].action != NO_ACTION) != aimed) continue;
-        if (acts_on_request(KINDS[i].action) && !has_request) continue;
-        total += mix->weights[i];
-        if (random_below(&mix->random, total) < mix->weights[i]) picked = &KINDS[i];
+        unsigned weight = weight_for(mix, i, request);
+        total += weight;
+        if (weight > 0 && random_below(&mix->random, total) < weight) picked = &KINDS[i];
     }
     return picked;
 }
@@ -250,7 +263,7 @@ static bool draw(struct mix *mix, const struct kind *kind, struct node *victim, 
 }
 
 bool mix_draw_timed(struct mix *mix, struct fault *fault) {
-    const struct kind *kind = pick_kind(mix, false, false);
+    const struct kind *kind = pick_kind(mix, NULL);
     return kind && draw(mix, kind, hits_servers(kind) ? pick_server(mix) : pick_process(mix), fault);
 }
 
@@ -294,7 +307,7 @@ static const struct kind *pick_aimed_kind(struct mix *mix, struct node *process,
         mix->ambushes && mix->deciding_ops[earlier] & 1U << index && holders_first(mix->world, NULL) == NULL;
     const struct kind *ambush = may_decide ? pick_ambush(mix) : NULL;
     if (ambush) return ambush;
-    return takes_aim(mix, index, request->watch) ? pick_kind(mix, true, op != ZK_NOTIFICATION) : NULL;
+    return takes_aim(mix, index, request->watch) ? pick_kind(mix, request) : NULL;
 }
 
 bool mix_draw_aimed(struct mix *mix, const struct stream *stream, const struct zk_request *request,

@@ -149,8 +149,13 @@ int zk_ensemble_leader(const struct zk_ensemble *ensemble) {
 }
 
 bool zk_ensemble_is_electing(const struct zk_ensemble *ensemble) {
-    FOR_EACH_SERVER(server, ensemble)
-        if (server->role != ZK_FOLLOWING && server->role != ZK_LEADING && server->leaves_us != ZK_NEVER) return true;
+    FOR_EACH_SERVER(server, ensemble) {
+        bool is_about_to_look =
+            server->role == ZK_FOLLOWING && !zk_follows(server, server->leader) && zk_reaches(server->leader, server);
+        bool is_about_to_join =
+            server->role != ZK_FOLLOWING && server->role != ZK_LEADING && server->leaves_us != ZK_NEVER;
+        if (is_about_to_look || is_about_to_join) return true;
+    }
     return ensemble->election_us != ZK_NEVER;
 }
 

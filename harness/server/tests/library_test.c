@@ -108,6 +108,13 @@ TEST(stopping_closes_connections_and_refuses_new_ones) {
     assert_refused(zksim_server_leader(cluster), "no server leads");
 }
 
+TEST(stopping_the_leader_returns_once_another_leads) {
+    zksim_server *cluster = start(THREE);
+    const char *leader = zksim_server_leader(cluster);
+    assert_true(zksim_server_stop(cluster, leader));
+    assert_true(another_leads(cluster, leader));
+}
+
 TEST(killing_resets_connections) {
     zksim_server *cluster = start(ONE);
     int client = raw_session(zksim_server_port(cluster, "zk1"));
@@ -261,6 +268,7 @@ int main(void) {
         tidy_test(bad_options_are_refused_with_their_cause),
         tidy_test(a_bad_call_is_refused_and_changes_nothing),
         tidy_test(stopping_closes_connections_and_refuses_new_ones),
+        tidy_test(stopping_the_leader_returns_once_another_leads),
         tidy_test(killing_resets_connections),
         tidy_test(ports_data_and_sessions_outlast_a_restart_of_all),
         tidy_test(a_server_that_cannot_listen_stays_down),

@@ -67,6 +67,14 @@ TEST(replies_that_nobody_reads_take_bounded_memory_and_none_is_lost) {
     close(client);
 }
 
+TEST(requests_behind_unread_replies_are_served_though_the_client_has_finished_sending) {
+    int client = ask_for_megabytes(start_one(0), 20);
+    assert_true(raw_send(client, raw_create("/last", 0, 0)));
+    assert_int_equal(shutdown(client, SHUT_WR), 0);
+    for (int i = 0; i < 21; i++) assert_int_equal(raw_reply(client, NULL), ZOK);
+    assert_hung_up(client);
+}
+
 TEST(requests_behind_unread_replies_take_bounded_memory) {
     int port = start_one(0);
     size_t heap = heap_size();
@@ -172,6 +180,7 @@ int main(void) {
         tidy_test(a_frame_of_jute_maxbuffer_is_taken_and_a_longer_one_ends_the_connection),
         tidy_test(a_bad_length_ends_the_connection_without_waiting_for_the_frame),
         tidy_test(replies_that_nobody_reads_take_bounded_memory_and_none_is_lost),
+        tidy_test(requests_behind_unread_replies_are_served_though_the_client_has_finished_sending),
         tidy_test(requests_behind_unread_replies_take_bounded_memory),
         tidy_test(a_watcher_that_never_reads_is_dropped_and_its_memory_freed),
         tidy_test(a_client_that_never_reads_loses_its_socket_after_its_session),
