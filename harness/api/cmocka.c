@@ -83,7 +83,8 @@ void zksim_internal_run_test(void **state) {
     const zksim_internal_test *test = *state;
     zksim_result result = zksim_run(test->name, test->scenario, &test->options);
     if (result.failed) {
-        cm_print_error("seed %llu: %s\n", (unsigned long long)result.seed, result.message);
+        if (result.seed > 0) cm_print_error("seed %llu: ", (unsigned long long)result.seed);
+        cm_print_error("%s\n", result.message);
         _fail(test->name, 0);
     } else if (result.runs == 0) {
         _skip(test->name, 0);

@@ -114,7 +114,8 @@ static void keep_habit(struct retelling *retelling, const struct fault *line) {
 }
 
 static void keep_schedule(struct retelling *retelling) {
-    enum { NOTHING, ALL, HABITS, NEW_HABITS, WAYS } way = random_below(retelling->random, WAYS);
+    enum { NOTHING, ALL, HABITS, NEW_HABITS, WAYS };
+    uint64_t way = random_below(retelling->random, WAYS);
     size_t new_habits = way == NEW_HABITS ? (size_t)random_between(retelling->random, 1, 3) : 0;
     uint64_t odds = (uint64_t)random_at_any_scale(retelling->random, 1, (int64_t)retelling->told->count);
     for (size_t i = retelling->told->count; i-- > 0 && way != NOTHING;) {

@@ -6,6 +6,9 @@
 
 enum { MOST_RUNS = 3000, RETELLINGS_PER_LINE = 120, MOST_RETELLINGS = 1200, BISECTIONS = 4 };
 
+/* Without some line the code may fall into a hot loop, so a candidate may not take far longer than the failure did. */
+enum { SPARE_TURNS = 20000 };
+
 static volatile sig_atomic_t is_interrupted;
 
 static struct sigaction earlier_action;
@@ -196,7 +199,11 @@ static bool retell_once(struct shrinker *shrinker) {
 void shrink(const struct settings *settings, struct stage *stage, const struct finding *finding, struct plan *plan) {
     struct shrinker shrinker = {
         .stage = stage,
-        .trial = {.settings = settings, .seed = finding->seed, .count = 1, .is_silent = true},
+        .trial = {.settings = settings,
+                  .seed = finding->seed,
+                  .count = 1,
+                  .is_silent = true,
+                  .most_turns = 2 * finding->outcome.turns + SPARE_TURNS},
         .check = finding->outcome.check,
         .best = *plan,
         .trace = trace_copy(finding->trace),

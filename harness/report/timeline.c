@@ -46,11 +46,12 @@ struct line {
     enum weight { ROUTINE, NOTABLE, NEAR_A_CAUSE, LAST, CAUSE } weight;
 };
 
-static struct line *collect_lines(const struct trace *trace, size_t *count) {
+static struct line *collect_lines(const struct trace *trace, size_t *count, const char **failure) {
     struct line *lines = NULL;
     struct event event;
     *count = 0;
     for (size_t offset = 0; trace_next(trace, &offset, &event);) {
+        if (event.kind == EVENT_FAILURE) *failure = event.text;
         if (event.quiet || event.kind == EVENT_FAILURE || event.kind == EVENT_CLIENT_LOG || !timeline_adapt(&event))
             continue;
         if ((*count & (*count + 1)) == 0) lines = reallocate(lines, (2 * *count + 1) * sizeof *lines);
@@ -78,6 +79,19 @@ static void weigh_lines(struct line *lines, size_t count) {
     }
 }
 
+/* So do the latest lines about a znode that the failure names. */
+static void weigh_subject(struct line *lines, size_t count, const char *failure) {
+    const char *start = failure ? strstr(failure, " /") : NULL;
+    if (start == NULL) return;
+    char *path = copy_of(start + 1, strcspn(start + 1, " ,:;"));
+    for (size_t i = count, found = 0; i-- > 0 && found < AROUND_A_CAUSE;) {
+        if (strstr(lines[i].event.text, path) == NULL) continue;
+        weigh(&lines[i], CAUSE);
+        found++;
+    }
+    free(path);
+}
+
 static int by_place(const void *left, const void *right) {
     size_t a = ((const struct line *)left)->place, b = ((const struct line *)right)->place;
     return (a > b) - (a < b);
@@ -90,9 +104,11 @@ static int heaviest_and_latest_first(const void *left, const void *right) {
 
 void timeline_print_story(FILE *out, const struct trace *trace) {
     size_t count, name_width = NAME_WIDTH;
-    struct line *lines = collect_lines(trace, &count);
+    const char *failure = NULL;
+    struct line *lines = collect_lines(trace, &count, &failure);
     if (lines == NULL) return;
     weigh_lines(lines, count);
+    weigh_subject(lines, count, failure);
     qsort(lines, count, sizeof *lines, heaviest_and_latest_first);
     if (count > SCREEN_LINES) count = SCREEN_LINES;
     qsort(lines, count, sizeof *lines, by_place);

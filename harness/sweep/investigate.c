@@ -1,14 +1,13 @@
 /* Takes a failure from a sweep or a replay file to its report. */
 #include "harness/sweep/investigate.h"
 
-#include <unistd.h>
-
 #include "harness/api/api.h"
 #include "harness/replay/replay_file.h"
 #include "harness/replay/shrink.h"
 #include "harness/report/report.h"
 #include "harness/report/text.h"
 #include "harness/sweep/steadiness.h"
+#include "harness/sweep/unclaimed.h"
 
 static bool fails_alike(struct stage *stage, const struct trial *trial, const struct finding *finding) {
     return trial_run(stage, trial) == FAILED && strcmp(stage->outcome.check, finding->outcome.check) == 0;
@@ -76,36 +75,6 @@ void investigate(const struct settings *settings, struct finding **finding) {
 
 /* ---- Replay files ---- */
 
-/* ZKSIM_REPLAY is offered to each scenario in turn, so only the program's end can tell that none took it. */
-static struct {
-    pid_t process;
-    bool was_taken;
-    struct buffer complaint;
-} offer;
-
-static void check_offer(void) {
-    if (offer.was_taken || getpid() != offer.process) return;
-    fflush(stdout);
-    fputs("zksim: ", stderr);
-    print_as_text(stderr, offer.complaint.data);
-    fputs("\n", stderr);
-    _exit(MISUSE_STATUS);
-}
-
-static void note_offer(const char *path, const struct replay *replay, const char *scenario) {
-    bool is_first = offer.process != getpid();
-    if (is_first) {
-        offer.process = getpid();
-        offer.was_taken = false;
-        buffer_truncate(&offer.complaint, 0);
-        buffer_printf(&offer.complaint, "%s:%d: it is for the scenario \"%s\", and this program has only", path,
-                      replay->scenario_line, replay->scenario);
-        atexit(check_offer);
-    }
-    offer.was_taken |= replay_is_for(replay, scenario);
-    buffer_printf(&offer.complaint, "%s %s", is_first ? "" : ",", scenario);
-}
-
 static void warn_of_idle_lines(const char *path, const struct plan *plan, const struct trace *trace) {
     bool *applied = plan_applied_lines(plan, trace);
     for (size_t i = 0; i < plan->count; i++) {
@@ -145,8 +114,11 @@ struct finding *run_replay_file(const struct settings *settings, const char *pat
     struct buffer error = {0};
     struct finding *finding = NULL;
     if (!replay_read(path, &replay, &error)) exit_for_misuse("%s", error.data);
-    if (may_skip) note_offer(path, &replay, settings->name);
-    if (replay_is_for(&replay, settings->name)) {
+    bool fits = replay_is_for(&replay, settings->name);
+    if (may_skip)
+        note_offer(settings->name, fits, true, "%s:%d: it is for the scenario \"%s\"", path, replay.scenario_line,
+                   replay.scenario);
+    if (fits) {
         finding = follow(settings, path, &replay, tally);
     } else if (!may_skip) {
         exit_for_misuse("%s:%d: it is for the scenario \"%s\", but \"%s\" names it among its replays", path,

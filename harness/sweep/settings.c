@@ -7,8 +7,11 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "harness/api/api.h"
+#include "harness/report/text.h"
+#include "harness/sweep/unclaimed.h"
 
 enum { DEFAULT_SEEDS = 100, MOST_JOBS = 1024, DEFAULT_TRACE_MEGABYTES = 512, MOST_TRACE_MEGABYTES = 64 * 1024 };
 #define DEFAULT_TIME_LIMIT_US (3600 * SECOND_US)
@@ -50,7 +53,8 @@ static int64_t read_duration_us(const char *variable, int64_t least_us, int64_t 
     char *text = text_setting(variable);
     int64_t us = default_us;
     if (text && (!duration_parse(text, strcmp(text, "0") == 0, &us) || us < least_us))
-        exit_for_misuse("%s is \"%s\"; it takes a duration with its unit, such as 500ms, 90s or 10m", variable, text);
+        exit_for_misuse("%s is \"%s\"; it takes a duration of %s or more, with its unit, such as 90s", variable, text,
+                        duration_text(least_us).text);
     free(text);
     return us;
 }
@@ -74,6 +78,25 @@ static size_t read_jobs(void) {
     return jobs;
 }
 
+/* A misspelt variable would otherwise give a passing run that is not the one asked for. */
+static void warn_of_unknown_variables(void) {
+    static const char prefix[] = "ZKSIM_",
+                      known[] =
+                          " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG TRACE_LIMIT ";
+    static pid_t warned;
+    for (char **variable = environ; warned != getpid() && *variable; variable++) {
+        if (strncmp(*variable, prefix, strlen(prefix)) != 0) continue;
+        char word[64];
+        const char *name = *variable + strlen(prefix);
+        snprintf(word, sizeof word, " %.*s ", (int)strcspn(name, "="), name);
+        if (strstr(known, word)) continue;
+        fprintf(stderr, "zksim: warning: %s", prefix);
+        print_as_text(stderr, word + 1);
+        fprintf(stderr, "is ignored; after %s comes one of%.*s\n", prefix, (int)strlen(known) - 1, known);
+    }
+    warned = getpid();
+}
+
 struct settings settings_read(const char *name, void (*scenario)(void), const zksim_options *options) {
     if (name == NULL || *name == '\0' || scenario == NULL) exit_for_misuse("zksim_run needs a name and a scenario");
     struct settings settings = {.scenario = scenario, .options = options ? *options : (zksim_options){0}};
@@ -82,9 +105,13 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     buffer_printf(&full_name, variant && *variant ? "%s/%s" : "%s", name, variant);
     settings.name = full_name.storage;
 
+    warn_of_unknown_variables();
+    settings.replay = text_setting("ZKSIM_REPLAY");
     char *filter = text_setting("ZKSIM_FILTER");
     settings.is_selected = filter == NULL || strcmp(filter, settings.name) == 0 ||
                            fnmatch(filter, settings.name, 0) == 0 || fnmatch(filter, name, 0) == 0;
+    if (filter && settings.replay == NULL)
+        note_offer(settings.name, settings.is_selected, false, "warning: ZKSIM_FILTER is \"%s\"", filter);
     free(filter);
 
     int64_t limit_ms = settings.options.time_limit_ms;
@@ -92,7 +119,6 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     settings.time_limit_us = limit_ms ? microseconds(limit_ms) : DEFAULT_TIME_LIMIT_US;
     settings.watchdog_us = read_duration_us("ZKSIM_WATCHDOG", MILLISECOND_US, DEFAULT_WATCHDOG_US);
     settings.shrink_us = read_duration_us("ZKSIM_SHRINK", 0, DEFAULT_SHRINK_US);
-    settings.replay = text_setting("ZKSIM_REPLAY");
     settings.out = text_setting("ZKSIM_OUT");
     if (settings.out == NULL) settings.out = copy_of_text("zksim-failures");
     uint64_t megabytes = DEFAULT_TRACE_MEGABYTES;

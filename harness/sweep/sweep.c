@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +63,7 @@ static void run_batch(const struct settings *settings, struct stage *stage, stru
 }
 
 static _Noreturn void be_a_worker(const struct settings *settings, struct stage *stage, int orders, int reports) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     trials_prepare();
     struct stage *spare = stage_new(settings);
     for (uint64_t order[2]; read(orders, order, sizeof order) == sizeof order;) {

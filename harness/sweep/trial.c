@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,6 +74,7 @@ static void silence(void) {
 static _Noreturn void be_the_child(struct stage *stage, const struct trial *trial) {
     const struct settings *settings = trial->settings;
     bool echoes = settings->traces && !trial->is_silent;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     trials_prepare();
     if (trial->is_silent) silence();
     diagnosis_start_watchdog(settings->watchdog_us);
@@ -82,11 +84,13 @@ static _Noreturn void be_the_child(struct stage *stage, const struct trial *tria
         runtime_run(&(struct run){.seed = stage->seed,
                                   .scenario = settings->scenario,
                                   .time_limit_us = settings->time_limit_us,
+                                  .most_turns = trial->most_turns,
                                   .plan = trial->plan,
                                   .trace = stage->trace,
                                   .outcome = &stage->outcome,
                                   .echo = echoes ? echo : NULL,
-                                  .wants_backtraces = trial->wants_backtraces});
+                                  .wants_backtraces = trial->wants_backtraces,
+                                  .shares_its_process = settings->options.reuse_process});
         if (++done == trial->count || stage->outcome.verdict != PASSED || stage->is_called_off) break;
         api_clean_up();
         runtime_clean_up();
@@ -104,6 +108,7 @@ static void blame_the_exit(struct stage *stage, int status) {
     outcome->digest = stage->trace->digest;
     outcome->counts = (struct fault_counts){0};
     outcome->time_us = 0;
+    outcome->turns = 0;
     if (WIFSIGNALED(status))
         snprintf(outcome->check, sizeof outcome->check, "the run's process was ended by SIG%s",
                  sigabbrev_np(WTERMSIG(status)));

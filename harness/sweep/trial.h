@@ -21,7 +21,8 @@ struct trial {
     const struct settings *settings;
     uint64_t seed, count; /* one after the other in one child, up to the first that does not pass */
     const struct plan *plan;
-    bool is_silent; /* what the scenario prints is dropped */
+    uint64_t most_turns; /* 0 for any number */
+    bool is_silent;      /* what the scenario prints is dropped */
     bool wants_backtraces;
 };
 

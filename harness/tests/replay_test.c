@@ -1,4 +1,5 @@
 /* Replay files as people keep and edit them, the files of a failure, and the guard on determinism. */
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -162,6 +163,23 @@ static void ctrl_c_keeps_the_best_so_far(void **state) {
     assert_int_equal(*runs, 6); /* and two more, to make and to verify the file */
 }
 
+static void spins_unless_it_is_restarted(void *lives) {
+    zksim_check(++*(int *)lives < 2, "restarted");
+    for (zksim_sleep(30000);; sched_yield()) {
+    }
+}
+
+static void a_hot_loop_in_the_run_without_faults(void) {
+    zksim_spawn("a", spins_unless_it_is_restarted, &(int){0});
+    zksim_chaos(3000000, ZKSIM_CRASHES);
+}
+
+static void shrinking_gives_up_on_a_candidate_that_runs_hot(void **state) {
+    (void)state;
+    assert_contains(run_quietly(a_hot_loop_in_the_run_without_faults, (zksim_options){.seeds = 1}, NULL).message,
+                    "restarted");
+}
+
 static void remembers_earlier_runs(void) {
     start_cluster(1);
     zksim_create("/count", ++*runs == 1 ? "one" : "two", 3);
@@ -200,6 +218,7 @@ int main(void) {
         cmocka_unit_test(a_bad_file_is_refused_with_its_line_and_the_cause),
         cmocka_unit_test(files_in_the_options_run_before_the_seeds),
         cmocka_unit_test(a_folder_that_cannot_be_written_costs_neither_verdict_nor_report),
+        cmocka_unit_test(shrinking_gives_up_on_a_candidate_that_runs_hot),
         cmocka_unit_test_setup(ctrl_c_keeps_the_best_so_far, reset_runs),
         cmocka_unit_test_setup(a_pass_that_differs_the_second_time_is_nondeterminism, reset_runs),
         cmocka_unit_test_setup(a_failure_that_does_not_repeat_is_nondeterminism, reset_runs),

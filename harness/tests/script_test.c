@@ -100,9 +100,13 @@ static void an_ephemeral_left_behind(void) {
 }
 
 static void a_watch_left_behind(void) {
-    zoo_exists(one_client()->zk, "/never", 1, &(struct Stat){0});
+    const struct client *a = one_client();
+    zoo_exists(a->zk, "/never", 1, &(struct Stat){0});
+    for (int i = 0; i < 100; i++) create(a, "/noise", ZOO_PERSISTENT);
     zksim_check_no_watches("a", "/", 1000);
 }
+
+static void a_watch_left_behind_long_ago(void) { a_watch_left_behind(); }
 
 static void poll_for_a_node(int times, int pause_ms) {
     start_cluster(1);
@@ -164,6 +168,7 @@ int main(void) {
         zksim_test(leftovers_may_take_their_time_and_lie_elsewhere),
         fails_with(an_ephemeral_left_behind, "a has left the ephemeral node /mine behind"),
         fails_with(a_watch_left_behind, "a has left a watch on /never behind"),
+        fails_with(a_watch_left_behind_long_ago, "exists /never (watch): no node"),
         zksim_test(requests_within_the_budget_pass, .seeds = 20),
         fails_with(a_hot_loop, "over its budget of 20 in 1s; the last is exists /x"),
         fails_with(a_request_that_never_arrives, "still false after 500ms: zksim_fired(never)"),

@@ -93,6 +93,33 @@ static void misuse_outside_a_run_ends_the_program_with_the_cause(void **state) {
     assert_contains(printed, "zksim_sleep was called outside a run");
 }
 
+static void a_misspelt_variable_and_a_filter_that_matches_nothing_get_warnings(void **state) {
+    (void)state;
+    assert_int_equal(run_program(sweep_something, "ZKSIM_SEEDZ=5;ZKSIM_FILTER=senario"), 0);
+    assert_contains(printed, "ZKSIM_SEEDZ is ignored");
+    assert_contains(printed, "ZKSIM_FILTER is \"senario\", and this program has only scenario");
+}
+
+static int lifeline[2];
+
+static void kills_the_sweep_and_goes_on(void) {
+    kill(*(pid_t *)zksim_arg(), SIGKILL);
+    for (;;) sched_yield();
+}
+
+static void sweep_until_killed(void) {
+    zksim_run("scenario", kills_the_sweep_and_goes_on, &(zksim_options){.arg = &(pid_t){getpid()}});
+}
+
+static void no_worker_outlives_its_sweep(void **state) {
+    (void)state;
+    assert_int_equal(pipe(lifeline), 0);
+    assert_int_equal(run_program(sweep_until_killed, NULL), -1);
+    close(lifeline[1]);
+    assert_int_equal(read(lifeline[0], &(char){0}, 1), 0); /* once every process that inherited it has ended */
+    close(lifeline[0]);
+}
+
 static void crash(void *pointer) { *(volatile int *)pointer = 1; }
 
 static void a_crash(void) {
@@ -162,6 +189,8 @@ int main(void) {
         cmocka_unit_test(the_filter_chooses_by_name_or_by_variant),
         cmocka_unit_test(a_trace_shows_the_timeline_and_the_log_of_the_client),
         cmocka_unit_test(misuse_outside_a_run_ends_the_program_with_the_cause),
+        cmocka_unit_test(a_misspelt_variable_and_a_filter_that_matches_nothing_get_warnings),
+        cmocka_unit_test(no_worker_outlives_its_sweep),
         fails_with(a_crash, "a/0 crashed with SIGSEGV"),
         fails_with(a_crash_has_a_backtrace, "crash at sweep_test.c:"),
         fails_with(a_kill_signal, "ended by SIGKILL"),

@@ -2,6 +2,7 @@
 #include "sim/runtime/diagnosis.h"
 
 #include <execinfo.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -102,7 +103,23 @@ void diagnosis_finish(void) {
     suspect_count = 0;
 }
 
+/* A hot loop is not stuck, but looks no different to someone who waits for it. */
+static void mention_a_slow_run(void) {
+    static uint64_t seed;
+    static int looks;
+    looks = seed == runtime.run.seed ? looks + 1 : 1;
+    seed = runtime.run.seed;
+    if (looks != 2 * WATCHDOG_LOOKS) return;
+    char line[200];
+    int length = snprintf(line, sizeof line,
+                          "zksim: seed %" PRIu64 " is slow: %" PRIu64
+                          " events in %s so far; if that is a hot loop, zksim_budget catches it\n",
+                          seed, runtime.run.trace->steps, duration_text(now_us()).text);
+    if (write(STDERR_FILENO, line, (size_t)length) < 0) return;
+}
+
 static bool is_stuck(void) {
+    if (runtime.world) mention_a_slow_run();
     static uint64_t last_heartbeat;
     static int looks;
     uint64_t heartbeat = runtime.world ? runtime.run.outcome->heartbeat : last_heartbeat + 1;

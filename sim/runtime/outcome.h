@@ -16,7 +16,7 @@ struct outcome {
     struct labels labels;
     enum verdict verdict;
     uint64_t heartbeat; /* moves while threads take turns */
-    uint64_t digest;
+    uint64_t digest, turns;
     int64_t time_us;
     struct fault_counts counts;
     uintptr_t caller; /* the user's code that a failed check returns to, if the message does not say where it is */

@@ -25,7 +25,9 @@ static void run_scenario(void *unused) {
 static void fail_for_the_world(const char *check) { runtime_decide(FAILED, check, runtime.world->error.data); }
 
 static void check_for_leaks(void) {
-    if (__lsan_do_recoverable_leak_check == NULL || runtime.run.outcome->verdict != PASSED) return;
+    if (__lsan_do_recoverable_leak_check == NULL || runtime.run.shares_its_process ||
+        runtime.run.outcome->verdict != PASSED)
+        return;
     for (size_t i = 0; i < runtime.thread_count; i++)
         if (runtime.threads[i]->fiber) fiber_show_to_leak_check(runtime.threads[i]->fiber);
     if (__lsan_do_recoverable_leak_check() == 0) return;
@@ -72,6 +74,7 @@ void runtime_decide(enum verdict verdict, const char *check, const char *message
     struct outcome *outcome = runtime.run.outcome;
     if (outcome->verdict != UNDECIDED) return;
     outcome->time_us = now_us();
+    outcome->turns = runtime.turns;
     outcome->counts = runtime.world->counts;
     outcome->digest = hash_number(runtime.run.trace->digest, runtime.schedule_digest);
     outcome->verdict = verdict;

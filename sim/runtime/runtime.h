@@ -76,11 +76,13 @@ struct run {
     uint64_t seed;
     void (*scenario)(void);
     int64_t time_limit_us;
+    uint64_t most_turns; /* 0 for any number */
     const struct plan *plan;
     struct trace *trace;
     struct outcome *outcome;
     void (*echo)(const struct event *event);
     bool wants_backtraces;
+    bool shares_its_process; /* with other runs, whose abandoned memory a leak check would blame on it */
 };
 
 struct runtime {

@@ -93,7 +93,11 @@ void scheduler_run(void) {
     while (runtime.run.outcome->verdict == UNDECIDED) {
         struct thread *thread = next_ready();
         if (runtime.run.trace->overflowed) {
-            runtime_decide(FAILED, "trace", "the trace has outgrown its limit; ZKSIM_TRACE_LIMIT raises it");
+            runtime_decide(HUNG, "trace",
+                           "the trace has outgrown its limit; zksim_budget catches a hot loop sooner, and "
+                           "ZKSIM_TRACE_LIMIT raises the limit");
+        } else if (runtime.run.most_turns > 0 && runtime.turns > runtime.run.most_turns) {
+            runtime_decide(HUNG, "turns", "the run has taken more turns than it was given");
         } else if (timers_next_us(&runtime.world->timers) <= now_us()) {
             world_advance(runtime.world, now_us());
         } else if (thread) {

@@ -104,6 +104,8 @@ bool mix_choose(struct mix *mix, unsigned classes) {
     /* For the same reason some seeds stop early, and leave the damage in place for the checks. */
     mix->faults_left = random_one_in(random, 3) ? (uint64_t)random_at_any_scale(random, 2, 16) : UINT64_MAX;
     mix->classes = classes;
+    mix->persists = random_one_in(random, 3);
+    mix->last_loss.kind = NULL;
     mix->ambushes = !mix->only_reorders && random_one_in(random, 2);
     mix->lengths = (unsigned)random_between(random, 1, (1 << LENGTH_COUNT) - 1);
     mix->tempo = RANDOM_PICK(random, tempos);
@@ -307,7 +309,14 @@ static const struct kind *pick_aimed_kind(struct mix *mix, struct node *process,
         mix->ambushes && mix->deciding_ops[earlier] & 1U << index && holders_first(mix->world, NULL) == NULL;
     const struct kind *ambush = may_decide ? pick_ambush(mix) : NULL;
     if (ambush) return ambush;
-    return takes_aim(mix, index, request->watch) ? pick_kind(mix, request) : NULL;
+    /* Losing the retry as well is the way to the code that runs when retries are used up. */
+    bool is_a_retry = mix->last_loss.kind && mix->last_loss.process == process && mix->last_loss.op_index == index;
+    if (is_a_retry && !random_one_in(&mix->random, 5)) return mix->last_loss.kind;
+    if (is_a_retry) mix->last_loss.kind = NULL;
+    const struct kind *kind = takes_aim(mix, index, request->watch) ? pick_kind(mix, request) : NULL;
+    bool is_a_bare_loss = kind && (kind->action == LOSE_REQUEST || kind->action == LOSE_REPLY) && kind->length == NONE;
+    if (mix->persists && is_a_bare_loss && op != ZK_PING) mix->last_loss = (struct loss){kind, process, index};
+    return kind;
 }
 
 bool mix_draw_aimed(struct mix *mix, const struct stream *stream, const struct zk_request *request,

@@ -12,7 +12,12 @@ struct mix {
     struct random random;
     unsigned weights[MOST_KINDS];
     unsigned classes;
-    bool only_reorders, ambushes;
+    bool only_reorders, ambushes, persists;
+    struct loss {
+        const struct kind *kind;
+        const struct node *process;
+        unsigned op_index;
+    } last_loss;
     uint32_t deciding_ops[MOST_OPS]; /* a bit for each operation whose reply has led to a hold, by the one before it */
     uint64_t faults_left;
     unsigned lengths; /* a bit for each kind of length that is on */
