@@ -24,10 +24,14 @@
 #define ZKRECIPES_H
 
 #include <zkrecipes/client.h>
+#include <zkrecipes/grant.h>
 #include <zkrecipes/latch.h>
+#include <zkrecipes/mutex.h>
 #include <zkrecipes/nodes.h>
 #include <zkrecipes/path.h>
 #include <zkrecipes/retry.h>
+#include <zkrecipes/selector.h>
+#include <zkrecipes/semaphore.h>
 #include <zkrecipes/status.h>
 #include <zkrecipes/strings.h>
 

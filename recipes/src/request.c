@@ -198,9 +198,9 @@ static int transmit(struct request *request) {
     const char *path = question->path, *data = question->data ? question->data : "";
     int size = (int)question->size;
     switch (question->verb) {
-    case ASK_EXISTS: return zoo_aexists(handle, path, false, on_stat, request);
+    case ASK_EXISTS: return zoo_aexists(handle, path, question->watch, on_stat, request);
     case ASK_DATA: return zoo_aget(handle, path, question->watch, on_data, request);
-    case ASK_CHILDREN: return zoo_aget_children(handle, path, false, on_children, request);
+    case ASK_CHILDREN: return zoo_aget_children(handle, path, question->watch, on_children, request);
     /* An empty multi goes through the quorum, behind every earlier write. A sync does not: a leader that
      * has been cut off answers it alone. */
     case ASK_FIND: return zoo_amulti(handle, 0, NULL, NULL, on_caught_up, request);

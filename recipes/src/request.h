@@ -26,7 +26,7 @@ struct question {
     size_t size;
     int32_t version;
     zkrec_mode mode;
-    bool watch; /* ASK_DATA only: an exists would leave its watch on a name that may never come back */
+    bool watch; /* for a read; only ASK_EXISTS leaves one on a missing node, so use it for no passing name */
     const zoo_op_t *ops;
     zoo_op_result_t *results;
     int op_count;

@@ -36,7 +36,10 @@ extern "C" {
     X(ZKREC_EPHEMERAL_PARENT, "an ephemeral node cannot have children") \
     X(ZKREC_SERVER_ERROR, "the server refused the request") \
     X(ZKREC_SEQUENCE_EXHAUSTED, "the path has run out of sequence numbers: delete it") \
-    X(ZKREC_NO_LEADER, "nobody leads")
+    X(ZKREC_NO_LEADER, "nobody leads") \
+    X(ZKREC_TAKEN, "others hold it") \
+    X(ZKREC_NOT_HELD, "the caller does not hold it") \
+    X(ZKREC_CANCELLED, "cancelled")
 
 #define ZKREC_ENUMERATOR(name, text) name,
 typedef enum zkrec_status { ZKREC_STATUSES(ZKREC_ENUMERATOR) } zkrec_status;
