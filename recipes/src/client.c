@@ -20,6 +20,7 @@ static void *keep(void *argument) {
             zkrec__tasks_wake(client);
     }
     /* Leaders hear that they have stepped down before the end of the session lets others lead. */
+    while (client->callbacks) pthread_cond_wait(&client->changed, &client->lock);
     zkrec__notifier_stop(client);
     zkrec__session_close(client);
     client->finished = true;
@@ -102,11 +103,20 @@ void zkrec__client_end(zkrec_client *client, zkrec_status reason) {
     pthread_cond_broadcast(&client->changed);
 }
 
+/* Whether the caller is one that the keeper waits for. */
+static bool may_not_wait(const zkrec_client *client) {
+    const struct callback *callback;
+    DL_FOREACH(client->callbacks, callback) {
+        if (pthread_equal(callback->thread, pthread_self())) return true;
+    }
+    return zkrec__in_listener(client);
+}
+
 void zkrec_client_close(zkrec_client *client) {
     if (!client) return;
     pthread_mutex_lock(&client->lock);
     zkrec__client_end(client, ZKREC_CLOSED);
-    while (!client->finished && !zkrec__in_listener(client)) pthread_cond_wait(&client->changed, &client->lock);
+    while (!client->finished && !may_not_wait(client)) pthread_cond_wait(&client->changed, &client->lock);
     pthread_mutex_unlock(&client->lock);
 }
 
@@ -114,7 +124,7 @@ void zkrec_client_free(zkrec_client *client) {
     if (!client) return;
     zkrec_client_close(client);
     pthread_mutex_lock(&client->lock);
-    if (zkrec__in_listener(client)) {
+    if (!client->finished) {
         client->abandoned = true;
         pthread_detach(client->keeper);
         pthread_mutex_unlock(&client->lock);

@@ -24,7 +24,7 @@ struct zkrec_client {
     bool started;
     zkrec_status end; /* ZKREC_OK while in service, then why not */
     bool finished;    /* the session is closed and no listener will run */
-    bool abandoned;   /* freed by a listener, so the keeper drops the user's reference */
+    bool abandoned;   /* freed by a caller that could not wait, so the keeper drops the user's reference */
 
     pthread_t keeper;
     pthread_cond_t keeper_has_work;
@@ -33,7 +33,15 @@ struct zkrec_client {
     struct states states;
     struct notifier notifier;
     struct task *tasks;
+    uint64_t departures;
+    struct callback *callbacks;
     struct ensured_path *ensured_paths;
+};
+
+/* A selector's thread while it leads. The session outlasts it. */
+struct callback {
+    pthread_t thread;
+    struct callback *prev, *next;
 };
 
 struct ensured_path {

@@ -27,7 +27,7 @@ struct contender {
 
     enum step step;
     uint64_t generation, asked_in_generation;
-    bool is_asking, is_withdrawn;
+    bool is_asking, is_pinned, is_withdrawn;
     struct standing standing;
 };
 
@@ -60,16 +60,27 @@ static void go_back_to(struct contender *self, enum step step) {
     self->generation++;
 }
 
-static void lose_node(struct contender *self, zkrec_status reason) {
-    end_grant(self, reason);
-    go_back_to(self, CREATE_NODE);
-}
-
 static void fail(struct contender *self, zkrec_status failure) {
     if (self->standing.failure != ZKREC_OK) return;
     self->standing.failure = self->standing.reason = failure;
     self->standing.is_granted = false;
     self->generation++;
+    report(self);
+}
+
+static void lose_node(struct contender *self, zkrec_status reason) {
+    if (self->is_pinned) {
+        fail(self, reason);
+        return;
+    }
+    end_grant(self, reason);
+    go_back_to(self, CREATE_NODE);
+}
+
+static void fall_behind(struct contender *self) {
+    end_grant(self, ZKREC_NO_NODE);
+    if (self->standing.was_behind) return;
+    self->standing.was_behind = true;
     report(self);
 }
 
@@ -93,12 +104,13 @@ static zkrec_status find_place(struct contender *self, struct answer *answer) {
 
     free(self->predecessor);
     self->predecessor = NULL;
-    if (place == 0) {
+    if (place <= self->options.sharers) {
         self->step = REST;
         grant(self);
         return ZKREC_OK;
     }
-    end_grant(self, ZKREC_NO_NODE);
+    if (self->is_pinned) return ZKREC_NO_NODE; /* as good as gone */
+    fall_behind(self);
     status = zkrec_path_join(self->directory, answer->children.items[place - 1], &self->predecessor);
     if (status == ZKREC_OK) self->step = WATCH_PREDECESSOR;
     return status;
@@ -147,7 +159,7 @@ static void free_contender(struct contender *self) {
 
 static void leave(struct contender *self) {
     zkrec__task_remove(&self->task);
-    zkrec__creation_undo(&self->creation);
+    zkrec__creation_undo(&self->creation, self->task.departure);
     zkrec__creation_free(&self->creation);
     free_contender(self);
 }
@@ -239,7 +251,10 @@ zkrec_status zkrec__contender_join(zkrec_client *client, const struct contender_
     return ZKREC_OK;
 }
 
+void zkrec__contender_pin(struct contender *self) { self->is_pinned = true; }
+
 void zkrec__contender_withdraw(struct contender *self) {
     self->is_withdrawn = true;
+    self->task.departure = ++self->task.client->departures;
     proceed(self);
 }

@@ -12,6 +12,7 @@ struct contender;
 
 struct standing {
     bool is_granted;
+    bool was_behind;      /* it has found others ahead of it, at least once */
     uint64_t grants;      /* how many there have been, so that a short gap between two is not missed */
     int64_t token;        /* of the last: the zxid that created the node, which unlike its number never restarts */
     zkrec_status reason;  /* why the last one ended: ZKREC_CONNECTION_LOSS is doubt, anything else loss */
@@ -23,6 +24,7 @@ struct contender_options {
     const char *marker; /* a static string that names the nodes: "latch-", "lock-" */
     const void *data;
     size_t size;
+    size_t sharers; /* how many may be ahead of one that is granted; with any, pin it at once */
     /* Told of each change, under the lock. It may wake threads and listeners, but not withdraw. */
     void (*on_standing)(void *owner, const struct standing *standing);
     void *owner;
@@ -30,6 +32,8 @@ struct contender_options {
 
 zkrec_status zkrec__contender_join(zkrec_client *client, const struct contender_options *options,
                                    struct contender **contender);
+/* From now on it does not queue again: what would send it to the back, or make it wait, is its failure. */
+void zkrec__contender_pin(struct contender *contender);
 /* Gives up the place, so the owner must have stopped using the grant. It hears nothing more; the contender
  * removes its node and frees itself, as soon as it can. */
 void zkrec__contender_withdraw(struct contender *contender);

@@ -174,11 +174,7 @@ zkrec_status zkrec_latch_await(zkrec_latch *latch, int64_t timeout_ms, int64_t *
 zkrec_status zkrec_latch_leader(zkrec_latch *latch, char **id) {
     if (id) *id = NULL;
     if (!latch || !id) return ZKREC_BAD_ARGUMENT;
-    zkrec_strings ids;
-    zkrec_status status = zkrec__queue_read(latch->client, latch->path, MARKER, 1, &ids);
-    if (ids.count > 0) *id = ids.items[--ids.count];
-    zkrec_strings_free(&ids);
-    return status == ZKREC_OK && !*id ? ZKREC_NO_LEADER : status;
+    return zkrec__queue_read_first(latch->client, latch->path, MARKER, id);
 }
 
 zkrec_status zkrec_latch_participants(zkrec_latch *latch, zkrec_strings *ids) {

@@ -75,3 +75,11 @@ zkrec_status zkrec__queue_read(zkrec_client *client, const char *path, const cha
     zkrec_strings_free(&names);
     return status;
 }
+
+zkrec_status zkrec__queue_read_first(zkrec_client *client, const char *path, const char *marker, char **data) {
+    zkrec_strings all;
+    zkrec_status status = zkrec__queue_read(client, path, marker, 1, &all);
+    *data = all.count > 0 ? all.items[--all.count] : NULL;
+    zkrec_strings_free(&all);
+    return status == ZKREC_OK && !*data ? ZKREC_NO_LEADER : status;
+}

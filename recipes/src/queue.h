@@ -17,5 +17,7 @@ zkrec_status zkrec__queue_place(const zkrec_strings *names, const char *marker, 
 /* Waits for the data of the first `limit` nodes that can still be read. It takes the lock itself. */
 zkrec_status zkrec__queue_read(zkrec_client *client, const char *path, const char *marker, size_t limit,
                                zkrec_strings *data);
+/* The same for the first alone, or ZKREC_NO_LEADER. */
+zkrec_status zkrec__queue_read_first(zkrec_client *client, const char *path, const char *marker, char **data);
 
 #endif

@@ -14,7 +14,10 @@ void zkrec__task_add(struct task *task) {
     DL_APPEND(task->client->tasks, task);
 }
 
-void zkrec__task_remove(struct task *task) { DL_DELETE(task->client->tasks, task); }
+void zkrec__task_remove(struct task *task) {
+    DL_DELETE(task->client->tasks, task);
+    if (task->departure != 0) pthread_cond_broadcast(&task->client->changed);
+}
 
 bool zkrec__task_try_later(struct task *task, zkrec_status failure) {
     zkrec_client *client = task->client;
@@ -41,6 +44,20 @@ void zkrec__tasks_tell_of_change(zkrec_client *client, const char *path, bool de
     DL_FOREACH_SAFE(client->tasks, task, next) {
         if (task->on_change) task->on_change(task->owner, path, deleted);
     }
+}
+
+static bool any_is_departing(const zkrec_client *client, uint64_t last) {
+    const struct task *task;
+    DL_FOREACH(client->tasks, task) {
+        if (task->departure != 0 && task->departure <= last) return true;
+    }
+    return false;
+}
+
+void zkrec__tasks_await_departures(zkrec_client *client) {
+    uint64_t last = client->departures;
+    while (any_is_departing(client, last) && zkrec__is_writable(client) && !zkrec__in_listener(client))
+        pthread_cond_wait(&client->changed, &client->lock);
 }
 
 int64_t zkrec__tasks_due_ms(const zkrec_client *client) {

@@ -69,7 +69,7 @@ zkrec_status zkrec_create(zkrec_client *client, const char *path, const void *da
 
     status = create(&call, &creation);
     if (status != ZKREC_OK) {
-        zkrec__creation_undo(&creation);
+        zkrec__creation_undo(&creation, 0);
     } else if (created) {
         char **node = creation.node ? &creation.node : &creation.path;
         *created = *node;
@@ -124,7 +124,7 @@ zkrec_status zkrec_delete_guaranteed(zkrec_client *client, const char *path, int
 
     status = delete_node(&call, version);
     if (zkrec__is_link_failure(status) || status == ZKREC_READ_ONLY)
-        zkrec__removal_start(removal, NULL);
+        zkrec__removal_start(removal, NULL, 0);
     else
         zkrec__removal_free(removal);
     return zkrec__call_end(&call, status);

@@ -1,0 +1,98 @@
+/* The number of children of a path, kept true by a watch. */
+#include "census.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "client.h"
+#include "path.h"
+#include "request.h"
+#include "task.h"
+
+struct census {
+    struct task task;
+    struct request request;
+    char *path;
+    pthread_cond_t *changed; /* NULL once abandoned */
+    struct tally tally;
+    bool is_resting; /* after a failure that may pass, until the task is woken */
+};
+
+static void on_answer(void *owner);
+
+static void free_census(struct census *self) {
+    zkrec__task_remove(&self->task);
+    zkrec__request_clear(&self->request);
+    free(self->path);
+    free(self);
+}
+
+static void ask(struct census *self, enum verb verb) {
+    zkrec__request_send(&self->request, (struct question){.verb = verb, .path = self->path, .watch = true}, on_answer);
+}
+
+static void on_answer(void *owner) {
+    struct census *self = owner;
+    if (!self->changed) {
+        free_census(self);
+        return;
+    }
+    zkrec_status status = self->request.answer.status;
+    bool has_listed = self->request.question.verb == ASK_CHILDREN;
+    /* A listing of a missing path leaves no watch. An exists does, but may find that the path has come. */
+    if (status == (has_listed ? ZKREC_NO_NODE : ZKREC_OK)) {
+        ask(self, has_listed ? ASK_EXISTS : ASK_CHILDREN);
+        return;
+    }
+    if (status == ZKREC_OK || status == ZKREC_NO_NODE)
+        self->tally = (struct tally){.is_known = true, .count = self->request.answer.children.count};
+    else if (zkrec__task_try_later(&self->task, status))
+        self->is_resting = true;
+    else
+        self->tally.failure = status;
+    zkrec__request_clear(&self->request);
+    pthread_cond_broadcast(self->changed);
+}
+
+static void forget_count(void *owner) {
+    struct census *self = owner;
+    self->tally.is_known = self->is_resting = false;
+    if (self->changed) pthread_cond_broadcast(self->changed);
+}
+
+static void on_change(void *owner, const char *path, bool deleted) {
+    (void)deleted;
+    struct census *self = owner;
+    if (strcmp(path, self->path) == 0) forget_count(self);
+}
+
+zkrec_status zkrec__census_new(zkrec_client *client, const char *path, pthread_cond_t *changed,
+                               struct census **census) {
+    struct census *self = malloc(sizeof *self);
+    if (!self) return ZKREC_NO_MEMORY;
+    *self = (struct census){
+        .task = {.client = client, .owner = self, .wake = forget_count, .on_change = on_change},
+        .request = {.client = client, .owner = self},
+        .changed = changed,
+    };
+    zkrec__task_add(&self->task);
+    zkrec_status status = zkrec__path_resolve(client->settings.root, path, false, &self->path);
+    if (status == ZKREC_OK)
+        *census = self;
+    else
+        free_census(self);
+    return status;
+}
+
+struct tally zkrec__census_tally(struct census *self) {
+    bool is_settled = self->tally.is_known || self->tally.failure != ZKREC_OK;
+    bool can_ask = !self->is_resting && !self->request.is_under_way && zkrec__is_writable(self->task.client);
+    if (!is_settled && can_ask) ask(self, ASK_CHILDREN);
+    return self->tally;
+}
+
+void zkrec__census_abandon(struct census *self) {
+    if (!self) return;
+    self->changed = NULL;
+    if (!self->request.is_under_way) free_census(self);
+}

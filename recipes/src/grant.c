@@ -1,0 +1,145 @@
+/* A grant: its places in queues, and who hears what becomes of them. */
+#include "grant.h"
+
+#include <stdlib.h>
+
+#include "client.h"
+#include "clock.h"
+
+struct grant_listener {
+    struct listener listener;
+    zkrec_status heard;
+};
+
+zkrec_status zkrec__grant_status(const zkrec_grant *grant) {
+    if (grant->interruption != ZKREC_OK) return grant->interruption;
+    zkrec_status status = ZKREC_OK;
+    for (size_t i = 0; i < grant->place_count; i++) {
+        const struct standing *standing = &grant->places[i].standing;
+        if (standing->failure != ZKREC_OK) return standing->failure;
+        if (!standing->is_granted) status = ZKREC_CONNECTION_LOSS;
+    }
+    return status;
+}
+
+static void announce(zkrec_grant *grant) {
+    pthread_cond_broadcast(&grant->changed);
+    if (grant->audience.listeners) zkrec__audience_notify(&grant->audience);
+}
+
+void zkrec__grant_interrupt(zkrec_grant *grant, zkrec_status reason) {
+    if (grant->interruption != ZKREC_OK || (grant->is_held && !grant->is_revocable)) return;
+    grant->interruption = reason;
+    announce(grant);
+}
+
+zkrec_status zkrec__grant_wait(zkrec_grant *grant, int64_t deadline_ms) {
+    if (!zkrec__wait_until(&grant->changed, &grant->client->lock, deadline_ms)) return ZKREC_TIMEOUT;
+    return grant->interruption;
+}
+
+/* ---- Places ---- */
+
+static void on_standing(void *owner, const struct standing *standing) {
+    struct place *place = owner;
+    place->standing = *standing;
+    if (place->grant->is_held && !standing->is_granted) zkrec__grant_interrupt(place->grant, standing->reason);
+    announce(place->grant);
+}
+
+zkrec_status zkrec__place_join(struct place *place, zkrec_grant *grant, struct contender_options options) {
+    *place = (struct place){.grant = grant};
+    options.on_standing = on_standing;
+    options.owner = place;
+    return zkrec__contender_join(grant->client, &options, &place->contender);
+}
+
+void zkrec__place_leave(struct place *place) {
+    if (place->contender) zkrec__contender_withdraw(place->contender);
+    place->contender = NULL;
+}
+
+void zkrec__grant_leave_places(zkrec_grant *grant) {
+    while (grant->place_count > 0) zkrec__place_leave(&grant->places[--grant->place_count]);
+}
+
+/* ---- Listeners, and the end that has to wait for them ---- */
+
+static bool tell(void *owner, struct listener *listener) {
+    zkrec_grant *grant = owner;
+    struct grant_listener *self = (struct grant_listener *)listener;
+    zkrec_status status = zkrec__grant_status(grant);
+    if (grant->is_released || status == self->heard) return false;
+    self->heard = status;
+    grant->is_telling = true;
+    pthread_mutex_unlock(&grant->client->lock);
+    ((zkrec_grant_listener *)listener->function)(listener->context, status);
+    pthread_mutex_lock(&grant->client->lock);
+    grant->is_telling = false;
+    return true;
+}
+
+static void free_grant(void *owner) {
+    zkrec_grant *grant = owner;
+    zkrec__audience_free(&grant->audience);
+    pthread_cond_destroy(&grant->changed);
+    free(grant);
+}
+
+void zkrec__grant_release(zkrec_grant *grant) {
+    zkrec_client *client = grant->client;
+    grant->is_released = true;
+    while (grant->is_telling && !zkrec__in_listener(client)) pthread_cond_wait(&client->changed, &client->lock);
+    zkrec__grant_leave_places(grant);
+    if (grant->is_telling)
+        grant->audience.all_told = free_grant; /* its own listener is the caller */
+    else
+        free_grant(grant);
+}
+
+zkrec_grant *zkrec__grant_new(zkrec_client *client, size_t most_places) {
+    zkrec_grant *grant = calloc(1, sizeof *grant + most_places * sizeof(struct place));
+    if (!grant) return NULL;
+    grant->client = client;
+    grant->thread = pthread_self();
+    grant->audience = (struct audience){
+        .client = client, .owner = grant, .listener_size = sizeof(struct grant_listener), .tell = tell};
+    zkrec__condition_init(&grant->changed);
+    return grant;
+}
+
+/* ---- What a holder calls ---- */
+
+zkrec_status zkrec_grant_check(zkrec_grant *grant) {
+    if (!grant) return ZKREC_BAD_ARGUMENT;
+    pthread_mutex_lock(&grant->client->lock);
+    zkrec_status status = zkrec__grant_status(grant);
+    pthread_mutex_unlock(&grant->client->lock);
+    return status;
+}
+
+zkrec_status zkrec_grant_sleep(zkrec_grant *grant, int64_t ms) {
+    if (!grant) return ZKREC_BAD_ARGUMENT;
+    if (ms < ZKREC_FOREVER) return ZKREC_BAD_TIMEOUT;
+    zkrec_client *client = grant->client;
+    int64_t deadline_ms = zkrec__deadline_ms(ms);
+    pthread_mutex_lock(&client->lock);
+    zkrec_status status = zkrec__in_listener(client) ? ZKREC_IN_LISTENER : zkrec__grant_status(grant);
+    while (status == ZKREC_OK && zkrec__wait_until(&grant->changed, &client->lock, deadline_ms))
+        status = zkrec__grant_status(grant);
+    pthread_mutex_unlock(&client->lock);
+    return status;
+}
+
+int64_t zkrec_grant_token(zkrec_grant *grant) {
+    if (!grant) return 0;
+    pthread_mutex_lock(&grant->client->lock);
+    int64_t token = grant->places[0].standing.token;
+    pthread_mutex_unlock(&grant->client->lock);
+    return token;
+}
+
+zkrec_status zkrec_grant_add_listener(zkrec_grant *grant, zkrec_grant_listener *listener, void *context) {
+    if (!grant) return ZKREC_BAD_ARGUMENT;
+    return zkrec__audience_add(&grant->audience, (any_function *)listener, context);
+}

@@ -1,0 +1,52 @@
+/* A grant, from when a thread begins to wait for it until it is released: its places in queues, and who
+ * hears what becomes of them. */
+#ifndef ZKREC_GRANT_H
+#define ZKREC_GRANT_H
+
+#include "contender.h"
+#include "notifier.h"
+
+#define LOCK_MARKER "lock-"
+
+/* A contender that wakes whoever waits on a grant. */
+struct place {
+    zkrec_grant *grant;
+    struct contender *contender;
+    struct standing standing;
+};
+
+struct zkrec_grant {
+    zkrec_client *client;
+    pthread_cond_t changed;
+    pthread_t thread;          /* the one that asked for it */
+    uint64_t reentries;        /* by that thread, into a mutex */
+    bool is_held;              /* the wait is over */
+    bool is_revocable;         /* an interruption ends it also while it is held, and so does a doubt */
+    zkrec_status interruption; /* the first one stands */
+
+    struct audience audience;
+    bool is_telling, is_released;
+
+    zkrec_grant *prev, *next;
+    size_t place_count;
+    struct place places[];
+};
+
+/* NULL if there is no memory. */
+zkrec_grant *zkrec__grant_new(zkrec_client *client, size_t most_places);
+/* Gives up its places and frees it. It may drop the lock, to wait for a listener. */
+void zkrec__grant_release(zkrec_grant *grant);
+
+/* The worst of its places. One that has not been granted yet counts as in doubt. */
+zkrec_status zkrec__grant_status(const zkrec_grant *grant);
+void zkrec__grant_interrupt(zkrec_grant *grant, zkrec_status reason);
+/* Waits for any news. Returns ZKREC_TIMEOUT, or an interruption, or ZKREC_OK to have the caller look again. */
+zkrec_status zkrec__grant_wait(zkrec_grant *grant, int64_t deadline_ms);
+
+/* Fills in the options that say whom to tell. */
+zkrec_status zkrec__place_join(struct place *place, zkrec_grant *grant, struct contender_options options);
+/* Accepts one that has not joined. */
+void zkrec__place_leave(struct place *place);
+void zkrec__grant_leave_places(zkrec_grant *grant);
+
+#endif

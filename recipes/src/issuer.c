@@ -1,0 +1,101 @@
+/* The grants of one recipe that are waited for or held. */
+#include "issuer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "client.h"
+#include "clock.h"
+
+struct patience zkrec__patience(const zkrec_client *client, int64_t timeout_ms) {
+    bool is_try = timeout_ms == 0;
+    return (struct patience){zkrec__deadline_ms(is_try ? client->settings.connection_timeout_ms : timeout_ms), is_try};
+}
+
+static void free_names(struct issuer *issuer) {
+    free(issuer->id);
+    free(issuer->path);
+}
+
+zkrec_status zkrec__issuer_init(struct issuer *issuer, zkrec_client *client, const char *path, const char *id) {
+    if (zkrec_path_validate(path) != ZKREC_OK) return ZKREC_BAD_PATH;
+    *issuer = (struct issuer){.client = client, .path = strdup(path), .id = strdup(id ? id : "")};
+    if (!issuer->path || !issuer->id) {
+        free_names(issuer);
+        return ZKREC_NO_MEMORY;
+    }
+    pthread_mutex_lock(&client->lock);
+    client->references++;
+    pthread_mutex_unlock(&client->lock);
+    return ZKREC_OK;
+}
+
+void zkrec__issuer_free_and_unlock(struct issuer *issuer) {
+    while (issuer->grants) zkrec__issuer_release(issuer, issuer->grants);
+    free_names(issuer);
+    zkrec__client_release_and_unlock(issuer->client);
+}
+
+zkrec_status zkrec__issuer_admit(const struct issuer *issuer) {
+    const zkrec_client *client = issuer->client;
+    if (zkrec__in_listener(client)) return ZKREC_IN_LISTENER;
+    if (issuer->end != ZKREC_OK) return issuer->end;
+    if (client->end != ZKREC_OK) return client->end;
+    return client->started ? ZKREC_OK : ZKREC_NOT_STARTED;
+}
+
+zkrec_status zkrec__issuer_add(struct issuer *issuer, size_t most_places, zkrec_grant **result) {
+    zkrec_grant *grant = zkrec__grant_new(issuer->client, most_places);
+    if (!grant) return ZKREC_NO_MEMORY;
+    DL_APPEND(issuer->grants, grant);
+    *result = grant;
+    return ZKREC_OK;
+}
+
+void zkrec__issuer_release(struct issuer *issuer, zkrec_grant *grant) {
+    DL_DELETE(issuer->grants, grant);
+    zkrec__grant_release(grant);
+}
+
+static zkrec_status await_first_place(const struct issuer *issuer, zkrec_grant *grant, struct patience patience) {
+    struct place *place = &grant->places[grant->place_count++];
+    struct contender_options options = {
+        .path = issuer->path, .marker = LOCK_MARKER, .data = issuer->id, .size = strlen(issuer->id)};
+    zkrec_status status = zkrec__place_join(place, grant, options);
+    while (status == ZKREC_OK && !place->standing.is_granted) {
+        if (place->standing.failure != ZKREC_OK) return place->standing.failure;
+        if (patience.is_try && place->standing.was_behind) return ZKREC_TAKEN;
+        status = zkrec__grant_wait(grant, patience.deadline_ms);
+    }
+    if (status == ZKREC_OK) zkrec__contender_pin(place->contender);
+    return status;
+}
+
+zkrec_status zkrec__issuer_lock(struct issuer *issuer, struct patience patience, bool is_revocable,
+                                zkrec_grant **result) {
+    zkrec_grant *grant;
+    zkrec_status status = zkrec__issuer_add(issuer, 1, &grant);
+    if (status != ZKREC_OK) return status;
+    status = await_first_place(issuer, grant, patience);
+    if (status != ZKREC_OK) {
+        zkrec__issuer_release(issuer, grant);
+        return status;
+    }
+    grant->is_held = true;
+    grant->is_revocable = is_revocable;
+    *result = grant;
+    return ZKREC_OK;
+}
+
+static void interrupt(struct issuer *issuer, zkrec_status reason) {
+    zkrec_grant *grant;
+    DL_FOREACH(issuer->grants, grant) zkrec__grant_interrupt(grant, reason);
+}
+
+void zkrec__issuer_cancel(struct issuer *issuer) { interrupt(issuer, ZKREC_CANCELLED); }
+
+void zkrec__issuer_close(struct issuer *issuer, zkrec_status reason) {
+    if (issuer->end == ZKREC_OK) issuer->end = reason;
+    interrupt(issuer, issuer->end);
+}

@@ -1,0 +1,194 @@
+/* The semaphore: threads take turns, in the queue at locks/, to add their leases to leases/.
+ *
+ * The limit rests on the leases alone: one counts only if fewer than `permits` came before it. The turns
+ * make it fair. A lease is made only when there is room for it, so unlike Curator's a try that is refused
+ * never had one, and cannot have made another try fail.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "census.h"
+#include "client.h"
+#include "issuer.h"
+#include "task.h"
+
+enum { MOST_PERMITS = 10000 }; /* their names have to fit in one reply */
+
+struct zkrec_semaphore {
+    struct issuer issuer;
+    size_t permits;
+    char *turns_path, *leases_path;
+};
+
+struct attempt {
+    const zkrec_semaphore *semaphore;
+    size_t wanted;
+    struct patience patience;
+    zkrec_grant *grant; /* its places are the leases */
+    struct place turn;
+    struct census *leases;
+};
+
+/* ---- Acquiring ---- */
+
+static zkrec_status join(struct attempt *self, struct place *place, struct contender_options options) {
+    options.data = self->semaphore->issuer.id;
+    options.size = strlen(self->semaphore->issuer.id);
+    return zkrec__place_join(place, self->grant, options);
+}
+
+static zkrec_status await_news(struct attempt *self) {
+    zkrec_status leases = zkrec__grant_status(self->grant);
+    if (leases != ZKREC_OK && leases != ZKREC_CONNECTION_LOSS) return leases;
+    if (self->turn.standing.failure != ZKREC_OK) return self->turn.standing.failure;
+    return zkrec__grant_wait(self->grant, self->patience.deadline_ms);
+}
+
+/* How many permits are free, or 0 if that is not known yet. It refuses a try for more than that. */
+static zkrec_status look_for_room(struct attempt *self, size_t *room) {
+    struct tally tally = zkrec__census_tally(self->leases);
+    size_t permits = self->semaphore->permits;
+    *room = tally.is_known && tally.count < permits ? permits - tally.count : 0;
+    return tally.is_known && self->patience.is_try && *room < self->wanted ? ZKREC_TAKEN : tally.failure;
+}
+
+/* A thread that waits for a permit keeps the turn, so a try has to look while it is still in the queue. */
+static zkrec_status await_turn(struct attempt *self) {
+    zkrec_status status =
+        join(self, &self->turn, (struct contender_options){.path = self->semaphore->turns_path, .marker = LOCK_MARKER});
+    while (status == ZKREC_OK && !self->turn.standing.is_granted) {
+        size_t room;
+        if (self->patience.is_try && self->turn.standing.was_behind) status = look_for_room(self, &room);
+        if (status == ZKREC_OK) status = await_news(self);
+    }
+    if (status == ZKREC_OK) zkrec__contender_pin(self->turn.contender);
+    return status;
+}
+
+static zkrec_status add_lease(struct attempt *self) {
+    struct place *lease = &self->grant->places[self->grant->place_count++];
+    struct contender_options options = {
+        .path = self->semaphore->leases_path, .marker = "lease-", .sharers = self->semaphore->permits - 1};
+    zkrec_status status = join(self, lease, options);
+    if (status == ZKREC_OK) zkrec__contender_pin(lease->contender);
+    return status;
+}
+
+static zkrec_status take_free_permits(struct attempt *self) {
+    size_t room;
+    zkrec_status status = look_for_room(self, &room);
+    if (status == ZKREC_OK && room == 0) return await_news(self);
+    for (; status == ZKREC_OK && room > 0 && self->grant->place_count < self->wanted; room--) status = add_lease(self);
+    while (status == ZKREC_OK && zkrec__grant_status(self->grant) != ZKREC_OK) status = await_news(self);
+    return status;
+}
+
+static zkrec_status take_turn(struct attempt *self) {
+    zkrec_status status = await_turn(self);
+    while (status == ZKREC_OK && self->grant->place_count < self->wanted) status = take_free_permits(self);
+    if (status != ZKREC_OK) zkrec__grant_leave_places(self->grant);
+    zkrec__place_leave(&self->turn);
+    return status;
+}
+
+static zkrec_status acquire(zkrec_semaphore *semaphore, struct attempt *attempt) {
+    struct issuer *issuer = &semaphore->issuer;
+    zkrec_status status = zkrec__issuer_admit(issuer);
+    if (status == ZKREC_OK) status = zkrec__issuer_add(issuer, attempt->wanted, &attempt->grant);
+    if (status != ZKREC_OK) return status;
+
+    status = zkrec__census_new(issuer->client, semaphore->leases_path, &attempt->grant->changed, &attempt->leases);
+    if (status == ZKREC_OK) {
+        do status = take_turn(attempt);
+        while (status == ZKREC_SESSION_LOST || status == ZKREC_NO_NODE); /* the turn or a lease was lost */
+    }
+    zkrec__census_abandon(attempt->leases);
+    if (status == ZKREC_OK)
+        attempt->grant->is_held = true;
+    else
+        zkrec__issuer_release(issuer, attempt->grant);
+    return status;
+}
+
+zkrec_status zkrec_semaphore_acquire(zkrec_semaphore *semaphore, int count, int64_t timeout_ms, zkrec_grant **grant) {
+    if (grant) *grant = NULL;
+    if (!semaphore || !grant || count < 1 || (size_t)count > semaphore->permits) return ZKREC_BAD_ARGUMENT;
+    if (timeout_ms < ZKREC_FOREVER) return ZKREC_BAD_TIMEOUT;
+    zkrec_client *client = semaphore->issuer.client;
+    struct attempt attempt = {
+        .semaphore = semaphore, .wanted = (size_t)count, .patience = zkrec__patience(client, timeout_ms)};
+    pthread_mutex_lock(&client->lock);
+    zkrec_status status = acquire(semaphore, &attempt);
+    pthread_mutex_unlock(&client->lock);
+    if (status == ZKREC_OK) *grant = attempt.grant;
+    return status;
+}
+
+/* ---- The rest of its life ---- */
+
+static void free_semaphore(zkrec_semaphore *semaphore) {
+    free(semaphore->leases_path);
+    free(semaphore->turns_path);
+    free(semaphore);
+}
+
+zkrec_status zkrec_semaphore_new(zkrec_client *client, const zkrec_semaphore_options *options,
+                                 zkrec_semaphore **result) {
+    if (result) *result = NULL;
+    if (!client || !options || !result) return ZKREC_BAD_ARGUMENT;
+    if (options->permits < 1 || options->permits > MOST_PERMITS) return ZKREC_BAD_ARGUMENT;
+    zkrec_semaphore *semaphore = calloc(1, sizeof *semaphore);
+    if (!semaphore) return ZKREC_NO_MEMORY;
+    semaphore->permits = (size_t)options->permits;
+    zkrec_status status = zkrec_path_join(options->path, "locks", &semaphore->turns_path);
+    if (status == ZKREC_OK) status = zkrec_path_join(options->path, "leases", &semaphore->leases_path);
+    if (status == ZKREC_OK) status = zkrec__issuer_init(&semaphore->issuer, client, options->path, options->id);
+    if (status == ZKREC_OK)
+        *result = semaphore;
+    else
+        free_semaphore(semaphore);
+    return status;
+}
+
+static bool has_issued(const zkrec_semaphore *semaphore, const zkrec_grant *grant) {
+    const zkrec_grant *own;
+    DL_FOREACH(semaphore->issuer.grants, own) {
+        if (own == grant) return own->is_held;
+    }
+    return false;
+}
+
+zkrec_status zkrec_semaphore_release(zkrec_semaphore *semaphore, zkrec_grant *grant) {
+    if (!semaphore) return ZKREC_BAD_ARGUMENT;
+    zkrec_client *client = semaphore->issuer.client;
+    pthread_mutex_lock(&client->lock);
+    bool is_held = has_issued(semaphore, grant);
+    if (is_held) {
+        zkrec__issuer_release(&semaphore->issuer, grant);
+        zkrec__tasks_await_departures(client);
+    }
+    pthread_mutex_unlock(&client->lock);
+    return is_held ? ZKREC_OK : ZKREC_NOT_HELD;
+}
+
+void zkrec_semaphore_cancel(zkrec_semaphore *semaphore) {
+    if (!semaphore) return;
+    pthread_mutex_lock(&semaphore->issuer.client->lock);
+    zkrec__issuer_cancel(&semaphore->issuer);
+    pthread_mutex_unlock(&semaphore->issuer.client->lock);
+}
+
+void zkrec_semaphore_close(zkrec_semaphore *semaphore) {
+    if (!semaphore) return;
+    pthread_mutex_lock(&semaphore->issuer.client->lock);
+    zkrec__issuer_close(&semaphore->issuer, ZKREC_CLOSED);
+    pthread_mutex_unlock(&semaphore->issuer.client->lock);
+}
+
+void zkrec_semaphore_free(zkrec_semaphore *semaphore) {
+    if (!semaphore) return;
+    pthread_mutex_lock(&semaphore->issuer.client->lock);
+    zkrec__issuer_free_and_unlock(&semaphore->issuer);
+    free_semaphore(semaphore);
+}
