@@ -30,10 +30,22 @@ configure() {
     cmake -S . -B "$1" -G Ninja -DZKSIM_WERROR=ON "${@:2}" >/dev/null
 }
 
-# build FOLDER [CMAKE_OPTION...]: quiet unless it fails.
+# compile FOLDER [BUILD_OPTION...]: quiet unless it fails.
+compile() {
+    cmake --build "$@" >"$1/build.log" 2>&1 || { cat "$1/build.log" >&2; return 1; }
+}
+
+# build FOLDER [CMAKE_OPTION...]
 build() {
     configure "$@"
-    cmake --build "$1" >"$1/build.log" 2>&1 || { cat "$1/build.log" >&2; return 1; }
+    compile "$1"
+}
+
+# build_peers CLASS_PATH: the C and the Java program of ci/peers.
+build_peers() {
+    configure build
+    compile build --target peer
+    timeout 120 javac -cp "$1" -d build/ci/peers ci/peers/*.java
 }
 
 # java_class_path: Debian's ZooKeeper and Curator.

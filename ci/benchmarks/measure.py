@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 TIMED_OUT = 124  # the status of timeout(1)
 
@@ -14,6 +15,11 @@ class Cost:
     seconds: float
     megabytes: float  # the peak resident size of its largest process
     output: str
+
+
+def peak_megabytes(process_id: int) -> float:
+    """The peak resident size of a process that still runs."""
+    return int(Path(f"/proc/{process_id}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 def pin_to_one_core() -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import load
+from measure import peak_megabytes
 
 LIFETIME_SECONDS = 120
 
@@ -22,7 +23,7 @@ class Server:
     ready_seconds: float
 
     def peak_megabytes(self) -> float:
-        return int(Path(f"/proc/{self.process_id}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+        return peak_megabytes(self.process_id)
 
 
 @contextmanager
@@ -51,9 +52,9 @@ def seconds_to_first_session(guard: "subprocess.Popen[bytes]", port: int, began:
 
 
 @contextmanager
-def running(command: list[str], port: int) -> Iterator[Server]:
+def running(command: list[str], port: int, lifetime_seconds: int = LIFETIME_SECONDS) -> Iterator[Server]:
     began = time.perf_counter()
-    with subprocess.Popen(["timeout", "-k", "5", str(LIFETIME_SECONDS), *command], stdout=subprocess.DEVNULL) as guard:
+    with subprocess.Popen(["timeout", "-k", "5", str(lifetime_seconds), *command], stdout=subprocess.DEVNULL) as guard:
         try:
             seconds = seconds_to_first_session(guard, port, began)
             yield Server(port, int(Path(f"/proc/{guard.pid}/task/{guard.pid}/children").read_text()), seconds)
@@ -68,7 +69,7 @@ def zksim(build: Path) -> Iterator[Server]:
 
 
 @contextmanager
-def zookeeper(class_path: str) -> Iterator[Server]:
+def zookeeper(class_path: str, lifetime_seconds: int = LIFETIME_SECONDS) -> Iterator[Server]:
     """As fast as settings make it: it waits for no disk, logs nothing and throttles nobody."""
     with reserved_port() as port, tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         settings = Path(folder, "zoo.cfg")
@@ -76,5 +77,5 @@ def zookeeper(class_path: str) -> Iterator[Server]:
                             "admin.enableServer=false\nforceSync=no\nglobalOutstandingLimit=100000\n"
                             "digest.enabled=false\n")
         with running(["java", "-cp", class_path, "org.apache.zookeeper.server.ZooKeeperServerMain", str(settings)],
-                     port) as server:
+                     port, lifetime_seconds) as server:
             yield server

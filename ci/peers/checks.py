@@ -1,0 +1,168 @@
+"""What must hold when libzkrecipes and Curator share a path. Each check has a path of its own."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from peers import PATIENCE_MS, PERMITS, Failure, Peer, Peers
+
+REFUSAL_MS = 300  # for what must not happen
+SHORTEST_SESSION_MS = 4000  # two of the server's ticks
+Result = TypeVar("Result")
+
+
+def expect(what: str, actual: object, expected: object) -> None:
+    if actual != expected:
+        raise Failure(f"{what}: expected {expected!r}, got {actual!r}")
+
+
+def await_value(what: str, look: Callable[[], object], expected: object) -> None:
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while (actual := look()) != expected and time.monotonic() < deadline:
+        time.sleep(0.01)
+    expect(what, actual, expected)
+
+
+def await_children(onlooker: Peer, path: str, count: int) -> None:
+    await_value(f"nodes in {path}", lambda: len(onlooker.ask("children", path).split()), count)
+
+
+def take(peer: Peer, recipe: str) -> None:
+    expect(f"{peer.name} takes the {recipe}", peer.takes(recipe), True)
+
+
+def fail_to_take(peer: Peer, recipe: str) -> None:
+    expect(f"{peer.name} takes the {recipe}", peer.takes(recipe, REFUSAL_MS), False)
+
+
+def all_at_once(work: Callable[[Peer], Result], group: list[Peer]) -> list[Result]:
+    with ThreadPoolExecutor(len(group)) as pool:
+        return list(pool.map(work, group))
+
+
+def mixed_group(peers: Peers, recipe: str, path: str, languages: str = "C Java Java C") -> list[Peer]:
+    """In an election they queue in this order."""
+    group: list[Peer] = []
+    for language in languages.split():
+        group.append(peers.start(language))
+        group[-1].ask("open", recipe, path)
+        if recipe in ("latch", "selector"):
+            await_children(group[0], path, len(group))
+    return group
+
+
+def expect_only_the_first_leads(queue: list[Peer], recipe: str) -> None:
+    take(queue[0], recipe)
+    names = [peer.name for peer in queue]
+    for peer in queue:
+        await_value(f"participants that {peer.name} sees", lambda: peer.ask("participants", recipe).split(), names)
+        expect(f"leader that {peer.name} sees", peer.ask("leader", recipe), names[0])
+    for peer in queue[1:]:
+        fail_to_take(peer, recipe)
+
+
+def one_latch_leads_and_all_see_its_id(peers: Peers, path: str) -> None:
+    queue = mixed_group(peers, "latch", path)
+    while queue:
+        expect_only_the_first_leads(queue, "latch")
+        queue.pop(0).ask("give", "latch")
+
+
+def selectors_take_turns(peers: Peers, path: str) -> None:
+    queue = mixed_group(peers, "selector", path)
+    for _ in range(2 * len(queue)):
+        expect_only_the_first_leads(queue, "selector")
+        queue[0].ask("give", "selector")
+        queue.append(queue.pop(0))
+
+
+def counter_under_mutexes_loses_no_update(peers: Peers, path: str) -> None:
+    group, counter, rounds = mixed_group(peers, "mutex", path), path + "-counter", 200
+    group[0].ask("set", counter, 0)
+
+    def count(peer: Peer) -> None:
+        for _ in range(rounds):
+            take(peer, "mutex")
+            peer.ask("set", counter, int(peer.ask("get", counter)) + 1)
+            peer.ask("give", "mutex")
+
+    all_at_once(count, group)
+    expect("counter", int(group[0].ask("get", counter)), rounds * len(group))
+    await_children(group[0], path, 0)
+
+
+def semaphore_is_full_however_its_permits_are_split(peers: Peers, path: str) -> None:
+    c, java = mixed_group(peers, "semaphore", path, "C Java")
+    for share in range(PERMITS + 1):
+        holders = [c] * share + [java] * (PERMITS - share)
+        for peer in holders:
+            take(peer, "semaphore")
+        for peer in c, java:
+            fail_to_take(peer, "semaphore")
+        for peer in holders:
+            peer.ask("give", "semaphore")
+
+
+def contended_semaphore_reaches_its_limit_and_keeps_it(peers: Peers, path: str) -> None:
+    group = mixed_group(peers, "semaphore", path, "C Java C Java C")
+    holders: set[Peer] = set()
+
+    def most_holders_seen(peer: Peer) -> int:
+        most = 0
+        for _ in range(50):
+            take(peer, "semaphore")
+            holders.add(peer)
+            most = max(most, len(holders))
+            time.sleep(0.02)  # the work that the permit is for
+            holders.remove(peer)
+            peer.ask("give", "semaphore")
+        return most
+
+    expect("most holders at once", max(all_at_once(most_holders_seen, group)), PERMITS)
+    for folder in "leases", "locks":
+        await_children(group[0], f"{path}/{folder}", 0)
+
+
+def queue_behind(holder: Peer, heir: Peer, recipe: str, path: str) -> None:
+    """In a semaphore only waiters have a node in the queue. Their leases differ: Curator alone makes one early."""
+    grants, queue, ahead = (PERMITS, f"{path}/locks", 0) if recipe == "semaphore" else (1, path, 1)
+    holder.ask("open", recipe, path)
+    for _ in range(grants):
+        take(holder, recipe)
+    await_children(holder, queue, ahead)
+    heir.ask("open", recipe, path)
+    heir.send("take", recipe, PATIENCE_MS)
+    await_children(holder, queue, ahead + 1)
+
+
+def fail_over(peers: Peers, path: str, victims_language: str, heirs_language: str) -> None:
+    """The victim holds everything, and an heir waits for each recipe."""
+    heirs = {recipe: peers.start(heirs_language) for recipe in ("latch", "mutex", "semaphore", "selector")}
+    victim = peers.start(victims_language, SHORTEST_SESSION_MS)
+    for recipe, heir in heirs.items():
+        queue_behind(victim, heir, recipe, f"{path}/{recipe}")
+    for recipe, heir in heirs.items():
+        expect(f"{heir.name} has the {recipe} while its holder lives", heir.has_answered(REFUSAL_MS / 1000), False)
+    victim.process.kill()
+    for recipe, heir in heirs.items():
+        expect(f"{heir.name} inherits the {recipe}", heir.answer(), "yes")
+
+
+def java_takes_over_from_a_killed_c_holder(peers: Peers, path: str) -> None:
+    fail_over(peers, path, "C", "Java")
+
+
+def c_takes_over_from_a_killed_java_holder(peers: Peers, path: str) -> None:
+    fail_over(peers, path, "Java", "C")
+
+
+CHECKS = [
+    one_latch_leads_and_all_see_its_id,
+    selectors_take_turns,
+    counter_under_mutexes_loses_no_update,
+    semaphore_is_full_however_its_permits_are_split,
+    contended_semaphore_reaches_its_limit_and_keeps_it,
+    java_takes_over_from_a_killed_c_holder,
+    c_takes_over_from_a_killed_java_holder,
+]
