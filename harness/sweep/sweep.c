@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,7 +62,6 @@ static void run_batch(const struct settings *settings, struct stage *stage, stru
 }
 
 static _Noreturn void be_a_worker(const struct settings *settings, struct stage *stage, int orders, int reports) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     trials_prepare();
     struct stage *spare = stage_new(settings);
     for (uint64_t order[2]; read(orders, order, sizeof order) == sizeof order;) {
@@ -78,8 +76,7 @@ static _Noreturn void be_a_worker(const struct settings *settings, struct stage 
 static void hire(struct sweep *sweep, struct worker *worker) {
     int orders[2], reports[2];
     worker->stage = stage_new(sweep->settings);
-    fflush(NULL);
-    if (pipe(orders) != 0 || pipe(reports) != 0 || (worker->pid = fork()) < 0)
+    if (pipe(orders) != 0 || pipe(reports) != 0 || (worker->pid = fork_a_dependant()) < 0)
         exit_for_misuse("cannot start a worker: %s; ZKSIM_JOBS lowers their number", strerror(errno));
     worker->orders = orders[1];
     worker->reports = reports[0];

@@ -29,6 +29,15 @@ struct stage *stage_new(const struct settings *settings) {
 
 void stage_free(struct stage *stage) { munmap(stage, stage->size); }
 
+pid_t fork_a_dependant(void) {
+    fflush(NULL);
+    pid_t parent = getpid(), child = fork();
+    if (child != 0) return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1); /* it died before that */
+    return 0;
+}
+
 void trials_check_linking(void) {
     static const char *const calls[] = {"poll", "socket", "pthread_create", "clock_gettime"};
     Dl_info ours, found;
@@ -74,7 +83,6 @@ static void silence(void) {
 static _Noreturn void be_the_child(struct stage *stage, const struct trial *trial) {
     const struct settings *settings = trial->settings;
     bool echoes = settings->traces && !trial->is_silent;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     trials_prepare();
     if (trial->is_silent) silence();
     diagnosis_start_watchdog(settings->watchdog_us);
@@ -120,8 +128,7 @@ static void blame_the_exit(struct stage *stage, int status) {
 
 enum verdict trial_run(struct stage *stage, const struct trial *trial) {
     clear(stage, trial->seed);
-    fflush(NULL);
-    pid_t child = fork();
+    pid_t child = fork_a_dependant();
     if (child < 0) exit_for_misuse("cannot fork: %s", strerror(errno));
     if (child == 0) be_the_child(stage, trial);
     int status = 0;

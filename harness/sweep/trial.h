@@ -29,6 +29,9 @@ struct trial {
 struct stage *stage_new(const struct settings *settings);
 void stage_free(struct stage *stage);
 
+/* A fork whose child is killed when its parent ends. */
+pid_t fork_a_dependant(void);
+
 /* Ends the program if the client's calls would miss the simulator. */
 void trials_check_linking(void);
 /* Does now what each child would otherwise do for itself. It takes over signals, so it is for a process of our own. */

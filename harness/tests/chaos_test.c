@@ -2,16 +2,36 @@
 #include "harness/tests/election.h"
 #include "harness/tests/support.h"
 
+static void ignore_reply(int status, const struct Stat *stat, const void *context) {
+    (void)status, (void)stat, (void)context;
+}
+
+/* Asynchronously, because of the fault in the client that the next scenario shows. */
 static void keep_a_session(void *unused) {
     (void)unused;
     for (;;) {
         zhandle_t *zk = zookeeper_init(zksim_hosts(), NULL, SESSION_TIMEOUT_MS, NULL, NULL, 0);
         while (!is_unrecoverable(zk)) {
-            zoo_exists(zk, "/", 0, &(struct Stat){0});
+            zoo_aexists(zk, "/", 0, ignore_reply, NULL);
             zksim_sleep(700);
         }
         zookeeper_close(zk);
     }
+}
+
+/* It tests for expiry first and queues the request later, when its I/O thread may have gone. */
+static void a_synchronous_call_that_races_with_expiry(void) {
+    start_cluster(1);
+    const struct client *a = connect_as("a");
+    zksim_expire("a");
+    while (zoo_exists(a->zk, "/", 0, &(struct Stat){0}) != ZINVALIDSTATE) {
+    }
+}
+
+static void the_stock_client_can_hang_at_expiry(void **state) {
+    (void)state;
+    assert_true(run_quietly(a_synchronous_call_that_races_with_expiry, (zksim_options){.seeds = 2000}, NULL).failed);
+    assert_contains(printed, "zoo_wexists in libzookeeper_mt");
 }
 
 static void chaos_of_one_class(void) {
@@ -115,6 +135,7 @@ static void a_late_reply_and_a_partition_by_script(void) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_class_injects_all_of_its_faults_and_no_others),
+        cmocka_unit_test(the_stock_client_can_hang_at_expiry),
         cmocka_unit_test(under_stalls_sound_code_can_have_two_leaders),
         fails_with(a_paused_leader, "\"leader\" has 2 holders"),
         fails_with(a_late_reply_and_a_partition_by_script, "\"leader\" has 2 holders"),

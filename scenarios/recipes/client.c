@@ -159,6 +159,14 @@ static void refused_credentials_end_the_client(void) {
     zkrec_client_free(client);
 }
 
+/* libzookeeper never answers a request that is queued just after its I/O thread has heard of the expiry. */
+static void call_that_races_with_expiry_is_answered(void) {
+    start_ensemble(1);
+    client = spawn_client("a", (zkrec_client_options){.retry.kind = ZKREC_RETRY_NEVER});
+    zksim_expire("a");
+    for (int answers = 0; answers < 3;) answers += zkrec_exists(client, "/", NULL) == ZKREC_OK;
+}
+
 static void read_only_server_serves_reads_until_the_quorum_is_back(void) {
     zksim_cluster_start(&(zksim_cluster_options){.servers = 3, .tick_ms = TICK_MS, .read_only_mode = true});
     zksim_kill("zk1,zk2");
@@ -187,6 +195,7 @@ int main(void) {
         zksim_test(close_ends_the_session_at_once),
         zksim_test(credentials_outlive_the_session),
         zksim_test(refused_credentials_end_the_client),
+        zksim_test(call_that_races_with_expiry_is_answered, .seeds = 500, .time_limit_ms = RECOVERY_MS),
         zksim_test(read_only_server_serves_reads_until_the_quorum_is_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
