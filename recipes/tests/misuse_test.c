@@ -108,6 +108,57 @@ TEST(latch_of_a_freed_client_is_closed) {
     zkrec_latch_free(latch);
 }
 
+static void lead(void *context, zkrec_grant *grant) { (void)context, (void)grant; }
+
+TEST(bad_recipe_option_is_named) {
+    zkrec_client *client = new_client();
+    zkrec_mutex *mutex;
+    zkrec_semaphore *semaphore;
+    zkrec_selector *selector;
+    assert_status(zkrec_mutex_new(client, &(zkrec_mutex_options){.path = "lock"}, &mutex), ZKREC_BAD_PATH);
+    assert_status(zkrec_mutex_new(client, NULL, &mutex), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_semaphore_new(client, &(zkrec_semaphore_options){.permits = 1}, &semaphore), ZKREC_BAD_PATH);
+    assert_status(zkrec_semaphore_new(client, &(zkrec_semaphore_options){.path = "/a"}, &semaphore),
+                  ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_selector_new(client, &(zkrec_selector_options){.path = "/a"}, &selector), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_selector_new(client, &(zkrec_selector_options){"/a/", .lead = lead}, &selector),
+                  ZKREC_BAD_PATH);
+    assert_true(!mutex && !semaphore && !selector);
+    zkrec_client_free(client);
+}
+
+TEST(acquire_that_cannot_succeed_is_refused_at_once) {
+    zkrec_client *client = new_client();
+    zkrec_mutex *mutex;
+    zkrec_semaphore *semaphore;
+    zkrec_grant *grant;
+    assert_status(zkrec_mutex_new(client, &(zkrec_mutex_options){.path = "/a"}, &mutex), ZKREC_OK);
+    assert_status(zkrec_semaphore_new(client, &(zkrec_semaphore_options){"/b", .permits = 2}, &semaphore), ZKREC_OK);
+    assert_status(zkrec_mutex_acquire(mutex, -2, NULL), ZKREC_BAD_TIMEOUT);
+    assert_status(zkrec_mutex_acquire(mutex, ZKREC_FOREVER, NULL), ZKREC_NOT_STARTED);
+    assert_status(zkrec_semaphore_acquire(semaphore, 3, ZKREC_FOREVER, &grant), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_semaphore_acquire(semaphore, 0, ZKREC_FOREVER, &grant), ZKREC_BAD_ARGUMENT);
+    assert_status(zkrec_grant_check(grant), ZKREC_BAD_ARGUMENT);
+    zkrec_client_free(client);
+    assert_status(zkrec_mutex_acquire(mutex, ZKREC_FOREVER, NULL), ZKREC_CLOSED);
+    assert_status(zkrec_semaphore_acquire(semaphore, 1, ZKREC_FOREVER, &grant), ZKREC_CLOSED);
+    zkrec_semaphore_free(semaphore);
+    zkrec_mutex_free(mutex);
+}
+
+TEST(selector_starts_once) {
+    zkrec_client *client = new_client();
+    zkrec_selector *selector;
+    assert_status(zkrec_selector_new(client, &(zkrec_selector_options){"/a", .lead = lead}, &selector), ZKREC_OK);
+    assert_status(zkrec_selector_requeue(selector), ZKREC_NOT_STARTED);
+    assert_status(zkrec_selector_start(selector), ZKREC_OK);
+    assert_status(zkrec_selector_start(selector), ZKREC_ALREADY_STARTED);
+    assert_status(zkrec_selector_await(selector, 0), ZKREC_TIMEOUT);
+    zkrec_client_free(client);
+    assert_status(zkrec_selector_await(selector, ZKREC_FOREVER), ZKREC_CLOSED);
+    zkrec_selector_free(selector);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(status_outside_the_list_still_has_a_text),
@@ -118,6 +169,9 @@ int main(void) {
         cmocka_unit_test(client_serves_only_between_start_and_close),
         cmocka_unit_test(latch_starts_once),
         cmocka_unit_test(latch_of_a_freed_client_is_closed),
+        cmocka_unit_test(bad_recipe_option_is_named),
+        cmocka_unit_test(acquire_that_cannot_succeed_is_refused_at_once),
+        cmocka_unit_test(selector_starts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
