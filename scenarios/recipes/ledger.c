@@ -1,0 +1,97 @@
+/* The checks that chaos scenarios make of each grant. */
+#include "ledger.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+#define RESOURCE "grant"
+enum { SEQUENCE_DIGITS = 10 };
+
+struct permit {
+    char path[128];
+    int64_t token;
+};
+
+static struct rules rules;
+static struct permit granted[2 * MOST_PERMITS], latest;
+static int granted_count;
+
+void open_ledger(struct rules chosen) { rules = chosen; }
+
+/* Holding also shows chaos where to aim, so it goes on where overlaps are allowed. */
+void occupy(int permits) {
+    if (rules.limit == 1 && zksim_holder(RESOURCE)) zksim_reached("holders overlap");
+    for (int i = 0; i < permits; i++) zksim_hold(RESOURCE, rules.is_strict ? rules.limit : INT_MAX);
+}
+
+void vacate(int permits) {
+    for (int i = 0; i < permits; i++) zksim_release(RESOURCE);
+}
+
+static bool exists(const struct permit *permit) { return zksim_child_count(permit->path) >= 0; }
+
+static long sequence_of(const struct permit *permit) {
+    return strtol(permit->path + strlen(permit->path) - SEQUENCE_DIGITS, NULL, 10);
+}
+
+static const struct permit *entry_for(const struct permit *permit) {
+    for (int i = 0; i < granted_count; i++)
+        if (strcmp(granted[i].path, permit->path) == 0) return &granted[i];
+    return NULL;
+}
+
+/* A grant does not name its nodes. Since a queue is served in order, they are the oldest of its recipe's
+ * that no other grant has. This finds the next one with a number above `after`. */
+static bool find_node(const struct award *award, long after, struct permit *oldest) {
+    bool is_found = false;
+    for (const char *const *name = zksim_children(rules.directory); name && *name; name++) {
+        struct permit node = {.token = award->token};
+        snprintf(node.path, sizeof node.path, "%s/%s", rules.directory, *name);
+        const struct permit *entry = entry_for(&node);
+        if (strcmp(zksim_data(node.path, NULL), award->id) != 0 || (entry && entry->token != award->token)) continue;
+        if (sequence_of(&node) <= after || (is_found && sequence_of(&node) > sequence_of(oldest))) continue;
+        *oldest = node;
+        is_found = true;
+    }
+    return is_found;
+}
+
+static bool find_nodes(const struct award *award, struct permit *nodes) {
+    for (int i = 0; i < award->permits; i++)
+        if (!find_node(award, i > 0 ? sequence_of(&nodes[i - 1]) : -1, &nodes[i])) return false;
+    return true;
+}
+
+static void check_limit(const struct permit *nodes, int count) {
+    for (int i = granted_count - 1; i >= 0; i--)
+        if (!exists(&granted[i])) granted[i] = granted[--granted_count];
+    for (int i = 0; i < count; i++)
+        if (!entry_for(&nodes[i])) granted[granted_count++] = nodes[i];
+    zksim_check(granted_count <= rules.limit, "%d granted permits have nodes, limit %d", granted_count, rules.limit);
+    if (rules.limit > 1 && granted_count == rules.limit) zksim_reached("every permit is out");
+}
+
+static void check_token(const struct permit *node) {
+    if (latest.path[0] && strcmp(node->path, latest.path) != 0) {
+        zksim_check(node->token > latest.token, "token %" PRId64 " follows %" PRId64, node->token, latest.token);
+        if (sequence_of(node) <= sequence_of(&latest)) zksim_reached("the path is made anew");
+    }
+    zksim_check(zksim_fenced_write(RESOURCE, node->token), "the write of the true holder is refused");
+    latest = *node;
+}
+
+bool audit(const struct award *award) {
+    struct permit nodes[MOST_PERMITS] = {0};
+    bool has_nodes = find_nodes(award, nodes);
+    /* Asked after the search: while a grant is sure, its client has no later session whose nodes could be
+     * taken for its own. Asking lets others run, so the nodes may be gone by the answer. */
+    bool is_sure = award->is_sure(award);
+    if (is_sure && has_nodes && exists(&nodes[0])) {
+        check_limit(nodes, award->permits);
+        if (rules.limit == 1) check_token(&nodes[0]);
+        return true;
+    }
+    if (rules.limit == 1 && !zksim_fenced_write(RESOURCE, award->token)) zksim_reached("a stale write is refused");
+    return false;
+}

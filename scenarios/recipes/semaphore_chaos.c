@@ -1,0 +1,51 @@
+/* The semaphore under random faults, shared by threads that wait or try for one permit or several. */
+#include "holding.h"
+
+static void open_semaphore(struct seat *seat) {
+    zkrec_semaphore_options options = {.path = CONTESTED, .permits = MOST_PERMITS, .id = seat->id};
+    zkrec_semaphore *semaphore;
+    must(zkrec_semaphore_new(seat->client, &options, &semaphore));
+    seat->recipe = semaphore;
+}
+
+static bool use_semaphore(struct seat *seat) {
+    struct holding holding = {.seat = seat, .permits = one_in(2) ? 1 : 1 + (int)zksim_random(MOST_PERMITS)};
+    struct attempt attempt = begin_attempt(seat);
+    zkrec_status status = zkrec_semaphore_acquire(seat->recipe, holding.permits, attempt.timeout_ms, &holding.grant);
+    if (!end_attempt(&attempt, status)) return false;
+
+    if (holding.permits == MOST_PERMITS) zksim_reached("one grant has every permit");
+    bool has_had_its_turn = is_calm();
+    has_had_its_turn &= hold(&holding);
+    must(zkrec_semaphore_release(seat->recipe, holding.grant));
+    return has_had_its_turn;
+}
+
+static void cancel_semaphore(struct seat *seat) { zkrec_semaphore_cancel(seat->recipe); }
+
+static void close_semaphore(struct seat *seat) { zkrec_semaphore_close(seat->recipe); }
+
+static void free_semaphore(struct seat *seat) {
+    zkrec_grant *grant;
+    if (!is_calm() && zkrec_semaphore_acquire(seat->recipe, 1, 0, &grant) == ZKREC_OK)
+        zksim_reached("freed while held");
+    zkrec_semaphore_free(seat->recipe);
+}
+
+static const struct recipe SEMAPHORE = {
+    CONTESTED "/leases", MOST_PERMITS, open_semaphore, use_semaphore, cancel_semaphore, close_semaphore, free_semaphore,
+};
+
+static void semaphore_keeps_its_limit_despite_network_and_crashes(void) { run_crowd(&SEMAPHORE, STRICT_FAULTS); }
+
+static void semaphore_loses_no_permit_despite_every_fault(void) { run_crowd(&SEMAPHORE, ZKSIM_ALL); }
+
+#define RARE_PATHS HOLDING_PATHS ",every permit is out,one grant has every permit"
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        zksim_test(semaphore_keeps_its_limit_despite_network_and_crashes, .seeds = 200, .must_reach = RARE_PATHS),
+        zksim_test(semaphore_loses_no_permit_despite_every_fault, .seeds = 200, .must_reach = RARE_PATHS),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
