@@ -6,12 +6,13 @@
 
 enum { PROCESSES = 3, MOST_THREADS = 3, CHAOS_MS = 14000, REAP_INTERVAL_MS = 300 };
 enum { BUDGET_REQUESTS = 300, BUDGET_MS = 500 }; /* a hot loop sends three times as many */
-#define LONGEST_STAY_MS (3 * SESSION_MS / 2)
+#define LONGEST_STAY_MS (2 * SESSION_MS)
 
 static const char *const NAMES[PROCESSES] = {"a", "b", "c"};
 
 static const struct recipe *recipe;
-static int64_t pace_ms; /* of this seed: a quick one has long queues, and a slow one lets the path be reaped */
+static int64_t pace_ms;    /* of this seed: a quick one has long queues, and a slow one lets the path be reaped */
+static int long_stay_odds; /* of this seed: short stays make many handovers, and only a long one outlasts a session */
 static bool has_healed;
 static int seats_opened;
 static struct seat *served[PROCESSES]; /* once all its threads have had their turn in the calm */
@@ -27,7 +28,8 @@ static int64_t random_pause_ms(void) { return up_to(one_in(3) ? 6 : pace_ms); }
 
 int64_t random_stay_ms(void) {
     if (is_calm()) return up_to(10);
-    return up_to(one_in(8) ? LONGEST_STAY_MS : one_in(2) ? 5 : 300);
+    if (one_in(long_stay_odds)) return LONGEST_STAY_MS - up_to(SESSION_MS / 2);
+    return up_to(one_in(2) ? 5 : 300);
 }
 
 int64_t random_timeout_ms(void) {
@@ -113,6 +115,7 @@ static void leave(void *seat) {
 void run_crowd(const struct recipe *chosen, unsigned faults) {
     recipe = chosen;
     pace_ms = one_in(4) ? 1000 : 4000;
+    long_stay_odds = one_in(2) ? 2 : 16;
     open_ledger((struct rules){recipe->directory, recipe->limit, .is_strict = faults == STRICT_FAULTS});
     zksim_cluster_start(
         &(zksim_cluster_options){.servers = 3, .tick_ms = TICK_MS, .reap_interval_ms = REAP_INTERVAL_MS});

@@ -1,67 +1,108 @@
-/* The latch under random faults: never two leaders, and after healing one leader and no orphan. */
-#include "election.h"
+/* The latch under random faults, while threads wait on it, ask about it, and add and remove listeners. */
+#include "crowd.h"
 
-enum { CANDIDATES = 4, CHAOS_MS = 60000 };
+struct runner {
+    zkrec_latch *latch;
+    zkrec_leadership heard; /* last */
+    bool has_had_its_turn;
+};
 
-static const char *const NAMES[CANDIDATES] = {"a", "b", "c", "d"};
-static struct candidate *candidates[CANDIDATES]; /* each on the stack of its process's latest life */
-static bool is_restless;
+static zkrec_latch *latch_of(const struct seat *seat) { return ((struct runner *)seat->recipe)->latch; }
 
-static void leave_and_return(struct candidate *self) {
-    if (zksim_random(4) == 0) {
-        zkrec_client_free(self->client);
-        self->client = start_client((zkrec_client_options){0});
+static bool still_leads(const struct award *award) {
+    int64_t token;
+    return zkrec_latch_has_leadership(award->source, &token) && token == award->token;
+}
+
+static bool audit_leadership(const struct seat *seat, int64_t token) {
+    return audit(&(struct award){seat->id, 1, token, still_leads, latch_of(seat)});
+}
+
+static void check_turns(void *last_heard, const zkrec_leadership *leadership) {
+    zkrec_leadership *heard = last_heard;
+    zksim_check(leadership->is_leader != heard->is_leader, "a listener heard the same twice");
+    if (leadership->is_leader && leadership->token == heard->token) zksim_reached("a doubt ends well");
+    *heard = *leadership;
+}
+
+static void on_leadership(void *context, const zkrec_leadership *leadership) {
+    const struct seat *seat = context;
+    struct runner *self = seat->recipe;
+    check_turns(&self->heard, leadership);
+    if (leadership->is_leader) {
+        occupy(1);
+        audit_leadership(seat, leadership->token);
+    } else {
+        zksim_sleep((int64_t)zksim_random(5)); /* stepping down takes longer than handing over would */
+        vacate(1);
     }
+}
+
+static void open_latch(struct seat *seat) {
+    struct runner *self = seat->recipe = calloc(1, sizeof *self);
+    must(zkrec_latch_new(seat->client, &(zkrec_latch_options){.path = CONTESTED, .id = seat->id}, &self->latch));
+    must(zkrec_latch_add_listener(self->latch, on_leadership, seat));
+    must(zkrec_latch_start(self->latch));
+}
+
+static void ask_about_the_queue(const struct seat *seat) {
+    char *leader;
+    check_inquiry(seat, zkrec_latch_leader(latch_of(seat), &leader));
+    free(leader);
+    zkrec_strings participants;
+    check_inquiry(seat, zkrec_latch_participants(latch_of(seat), &participants));
+    zkrec_strings_free(&participants);
+}
+
+static void listen_for_a_while(const struct seat *seat) {
+    zkrec_leadership heard = {0};
+    zkrec_status status = zkrec_latch_add_listener(latch_of(seat), check_turns, &heard);
+    if (status == ZKREC_CLOSED && seat->is_closing) return;
+    must(status);
+    zksim_sleep(random_stay_ms());
+    must(zkrec_latch_remove_listener(latch_of(seat), check_turns, &heard));
+}
+
+static bool use_latch(struct seat *seat) {
+    struct runner *self = seat->recipe;
+    if (!is_calm() && one_in(4)) ask_about_the_queue(seat);
+    if (!is_calm() && one_in(4)) listen_for_a_while(seat);
+    int64_t token;
+    zkrec_status status = zkrec_latch_await(self->latch, random_timeout_ms(), &token);
+    if (self->has_had_its_turn) return true;
+    zksim_check(status == ZKREC_OK || status == ZKREC_TIMEOUT || (status == ZKREC_CLOSED && seat->is_closing),
+                "awaiting: %s", zkrec_status_text(status));
+
+    bool is_last_turn = is_calm();
+    if (status != ZKREC_OK || !audit_leadership(seat, token) || !is_last_turn) return false;
+    self->has_had_its_turn = true;
+    zkrec_latch_close(self->latch);
+    return true;
+}
+
+static void close_latch(struct seat *seat) { zkrec_latch_close(latch_of(seat)); }
+
+static void free_latch(struct seat *seat) {
+    struct runner *self = seat->recipe;
+    if (self->heard.is_leader) zksim_reached("freed while held");
     zkrec_latch_free(self->latch);
-    stand(self);
+    zksim_check(!self->heard.is_leader, "the listener has not heard of the end");
+    free(self);
 }
 
-static void contend(void *seat) {
-    struct candidate self = {.name = zksim_self(), .client = start_client((zkrec_client_options){0})};
-    *(struct candidate **)seat = &self;
-    stand(&self);
-    for (;;) {
-        /* Half of the stays are so short that they end among the first requests. */
-        zksim_sleep((int64_t)zksim_random(zksim_random(2) ? 10 : 2 * SESSION_MS));
-        if (is_restless) leave_and_return(&self);
-    }
-}
+static const struct recipe LATCH = {CONTESTED, 1, open_latch, use_latch, NULL, close_latch, free_latch};
 
-static struct candidate *leader(void) {
-    for (int i = 0; i < CANDIDATES; i++)
-        if (leads(candidates[i])) return candidates[i];
-    return NULL;
-}
+static void latch_has_one_leader_despite_network_and_crashes(void) { run_crowd(&LATCH, STRICT_FAULTS); }
 
-/* An orphan, or a candidate that has lost its way, would stop the line. */
-static void check_that_each_leads_in_turn(void) {
-    for (int left = CANDIDATES; left > 0; left--) {
-        zksim_eventually(leader() != NULL && queue_length() == left, SOON_MS);
-        zkrec_latch_close(leader()->latch);
-    }
-    zksim_eventually(queue_length() == 0, SOON_MS);
-}
+static void latch_fences_and_recovers_despite_every_fault(void) { run_crowd(&LATCH, ZKSIM_ALL); }
 
-static void run_election_in_chaos(void) {
-    start_ensemble(3);
-    for (int i = 0; i < CANDIDATES; i++) zksim_spawn(NAMES[i], contend, &candidates[i]);
-    zksim_chaos(CHAOS_MS, ZKSIM_NETWORK | ZKSIM_CRASHES);
-    is_restless = false;
-    zksim_sleep(RECOVERY_MS);
-    check_that_each_leads_in_turn();
-}
-
-static void one_leader_in_chaos(void) { run_election_in_chaos(); }
-
-static void one_leader_in_chaos_while_latches_come_and_go(void) {
-    is_restless = true;
-    run_election_in_chaos();
-}
+#define RARE_PATHS CROWD_PATHS ",a doubt ends well"
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        zksim_test(one_leader_in_chaos, .seeds = 200),
-        zksim_test(one_leader_in_chaos_while_latches_come_and_go),
+        zksim_test(latch_has_one_leader_despite_network_and_crashes, .seeds = 200, .must_reach = RARE_PATHS),
+        zksim_test(latch_fences_and_recovers_despite_every_fault, .seeds = 200,
+                   .must_reach = RARE_PATHS "," FENCING_PATHS),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
