@@ -1,11 +1,20 @@
 # Scenarios: examples/ to learn from, and recipes/ that test the recipes.
 zksim_cmocka_program(example_failover SOURCES examples/failover.c LIBRARIES zksim::zksim LABEL scenario)
-zksim_cmocka_program(example_ten_latches SOURCES examples/ten_latches.c LIBRARIES zksim::zksim zksim::recipes
-                     LABEL scenario)
+foreach(example IN ITEMS ten_latches order_numbers five_permits master)
+  zksim_cmocka_program(example_${example} SOURCES examples/${example}.c LIBRARIES zksim::zksim zksim::recipes
+                       LABEL scenario)
+endforeach()
 
-foreach(subject client nodes lost_writes latch latch_faults latch_chaos)
-  zksim_cmocka_program(scenario_${subject} SOURCES recipes/${subject}.c recipes/stage.c recipes/election.c
-                       LIBRARIES zksim::zksim zksim::recipes LABEL scenario)
+add_library(scenario_stage STATIC recipes/stage.c recipes/errand.c recipes/election.c
+                                  recipes/crowd.c recipes/holding.c recipes/ledger.c)
+target_compile_definitions(scenario_stage PRIVATE _GNU_SOURCE)
+target_link_libraries(scenario_stage PUBLIC zksim::zksim zksim::recipes)
+foreach(subject IN ITEMS client nodes lost_writes
+                         latch latch_faults latch_chaos
+                         mutex mutex_chaos
+                         semaphore semaphore_chaos
+                         selector selector_chaos)
+  zksim_cmocka_program(scenario_${subject} SOURCES recipes/${subject}.c LIBRARIES scenario_stage LABEL scenario)
 endforeach()
 
 # The static library with its allocations renamed, so that they can fail while nobody else's do.
