@@ -23,6 +23,7 @@
 #ifndef ZKRECIPES_H
 #define ZKRECIPES_H
 
+#include <zkrecipes/cache.h>
 #include <zkrecipes/client.h>
 #include <zkrecipes/grant.h>
 #include <zkrecipes/latch.h>

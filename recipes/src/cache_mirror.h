@@ -1,0 +1,19 @@
+/* The following of one node's data, in the background and in the ensemble's order. */
+#ifndef ZKREC_CACHE_MIRROR_H
+#define ZKREC_CACHE_MIRROR_H
+
+#include "request.h"
+
+struct mirror;
+
+/* Gets each reading, also one that is the same as the last, and at the client's end its reason. It may take the
+ * data, and may not stop the mirror. */
+typedef void mirror_observer(void *owner, struct answer *reading);
+
+/* `path` is the user's. Its node is made if the first reading finds none. */
+zkrec_status zkrec__mirror_start(zkrec_client *client, const char *path, mirror_observer *observer, void *owner,
+                                 struct mirror **mirror);
+/* The observer hears no more, and the mirror frees itself as soon as it has no request under way. */
+void zkrec__mirror_stop(struct mirror *mirror);
+
+#endif
