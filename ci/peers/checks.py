@@ -9,6 +9,7 @@ from peers import PATIENCE_MS, PERMITS, Failure, Peer, Peers
 
 REFUSAL_MS = 300  # for what must not happen
 SHORTEST_SESSION_MS = 4000  # two of the server's ticks
+ORDERS = "C Java C", "Java C Java"  # each language joins an empty queue, and right behind a leader of the other
 Result = TypeVar("Result")
 
 
@@ -41,7 +42,7 @@ def all_at_once(work: Callable[[Peer], Result], group: list[Peer]) -> list[Resul
         return list(pool.map(work, group))
 
 
-def mixed_group(peers: Peers, recipe: str, path: str, languages: str = "C Java Java C") -> list[Peer]:
+def mixed_group(peers: Peers, recipe: str, path: str, languages: str) -> list[Peer]:
     """In an election they queue in this order."""
     group: list[Peer] = []
     for language in languages.split():
@@ -63,22 +64,24 @@ def expect_only_the_first_leads(queue: list[Peer], recipe: str) -> None:
 
 
 def one_latch_leads_and_all_see_its_id(peers: Peers, path: str) -> None:
-    queue = mixed_group(peers, "latch", path)
-    while queue:
-        expect_only_the_first_leads(queue, "latch")
-        queue.pop(0).ask("give", "latch")
+    for number, order in enumerate(ORDERS):
+        queue = mixed_group(peers, "latch", f"{path}/{number}", order)
+        while queue:
+            expect_only_the_first_leads(queue, "latch")
+            queue.pop(0).ask("give", "latch")
 
 
 def selectors_take_turns(peers: Peers, path: str) -> None:
-    queue = mixed_group(peers, "selector", path)
-    for _ in range(2 * len(queue)):
-        expect_only_the_first_leads(queue, "selector")
-        queue[0].ask("give", "selector")
-        queue.append(queue.pop(0))
+    for number, order in enumerate(ORDERS):
+        queue = mixed_group(peers, "selector", f"{path}/{number}", order)
+        for _ in range(2 * len(queue)):
+            expect_only_the_first_leads(queue, "selector")
+            queue[0].ask("give", "selector")
+            queue.append(queue.pop(0))
 
 
 def counter_under_mutexes_loses_no_update(peers: Peers, path: str) -> None:
-    group, counter, rounds = mixed_group(peers, "mutex", path), path + "-counter", 200
+    group, counter, rounds = mixed_group(peers, "mutex", path, "C Java C Java"), path + "-counter", 200
     group[0].ask("set", counter, 0)
 
     def count(peer: Peer) -> None:
@@ -110,11 +113,11 @@ def contended_semaphore_reaches_its_limit_and_keeps_it(peers: Peers, path: str) 
 
     def most_holders_seen(peer: Peer) -> int:
         most = 0
-        for _ in range(50):
+        for _ in range(12):
             take(peer, "semaphore")
             holders.add(peer)
             most = max(most, len(holders))
-            time.sleep(0.02)  # the work that the permit is for
+            time.sleep(0.2)  # far longer than an acquire, so that one permit too many would overlap the rest
             holders.remove(peer)
             peer.ask("give", "semaphore")
         return most

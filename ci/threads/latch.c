@@ -5,6 +5,7 @@ struct election {
     zkrec_client *client;
     const char *path;
     int leaderships; /* plain, so that two leaders at once are also a data race */
+    atomic_int leaders;
 };
 
 struct follower {
@@ -33,7 +34,10 @@ static void lead_and_leave(void *shared) {
         zkrec_latch *latch = start_latch(election->client, election->path);
         EXPECT_OK(zkrec_latch_add_listener(latch, follow, &follower));
         EXPECT_OK(zkrec_latch_await(latch, PATIENCE_MS, NULL));
+        EXPECT_EQUAL(++election->leaders, 1);
         election->leaderships++;
+        pause_a_millisecond();
+        election->leaders--;
         zkrec_latch_free(latch);
         EXPECT(!follower.is_leader);
     }
