@@ -9,7 +9,8 @@ from pathlib import Path
 
 import load
 import servers
-from measure import measure
+from measure import measure, peak_megabytes
+from peers import Peer, Peers
 
 HERE = Path(__file__).parent
 
@@ -83,7 +84,26 @@ def server(build: Path, class_path: str) -> Iterator[Row]:
         yield memory_row("Server's memory under that load", ours.peak_megabytes(), peer.peak_megabytes())
 
 
-BENCHMARKS: dict[str, Callable[[Path, str], Iterator[Row]]] = {"failover": failover, "server": server}
+def handover_row(ours: Peer, curator: Peer, clients: int) -> Row:
+    rounds = [[float(each.ask("contend", "/lock", clients, 1000)) for each in (ours, curator)] for _ in range(9)]
+    our_rate, curators_rate = (statistics.median(rates) for rates in zip(*rounds))
+    return ratio_row(f"Lock handovers a second, {clients} clients", f"{round(our_rate, -1):,.0f}",
+                     f"{round(curators_rate, -1):,.0f}", our_rate / curators_rate, 1)
+
+
+def lock(build: Path, class_path: str) -> Iterator[Row]:
+    with servers.zookeeper(class_path, lifetime_seconds=300) as real, Peers(build, class_path, real.port) as peers:
+        ours, curator = peers.start("C"), peers.start("Java")
+        for _ in range(5):  # for the JIT compilers of Curator and the server
+            curator.ask("contend", "/lock", 8, 5000)
+            ours.ask("contend", "/lock", 8, 1000)
+        yield handover_row(ours, curator, clients=2)
+        yield handover_row(ours, curator, clients=8)
+        yield memory_row("Memory of those clients", peak_megabytes(ours.process.pid),
+                         peak_megabytes(curator.process.pid))
+
+
+BENCHMARKS: dict[str, Callable[[Path, str], Iterator[Row]]] = {"failover": failover, "server": server, "lock": lock}
 
 
 def main(build: str, class_path: str, *names: str) -> int:
