@@ -1,15 +1,17 @@
 # Scenarios: examples/ to learn from, and recipes/ that test the recipes.
 zksim_cmocka_program(example_failover SOURCES examples/failover.c LIBRARIES zksim::zksim LABEL scenario)
-foreach(example IN ITEMS ten_latches order_numbers five_permits master)
+foreach(example IN ITEMS ten_latches three_caches order_numbers five_permits master)
   zksim_cmocka_program(example_${example} SOURCES examples/${example}.c LIBRARIES zksim::zksim zksim::recipes
                        LABEL scenario)
 endforeach()
+zksim_cmocka_program(example_paths SOURCES examples/paths.c LIBRARIES zksim::server zksim::recipes)
 
 add_library(scenario_stage STATIC recipes/stage.c recipes/errand.c recipes/election.c
                                   recipes/crowd.c recipes/holding.c recipes/ledger.c)
 target_compile_definitions(scenario_stage PRIVATE _GNU_SOURCE)
 target_link_libraries(scenario_stage PUBLIC zksim::zksim zksim::recipes)
 foreach(subject IN ITEMS client nodes lost_writes
+                         cache cache_chaos
                          latch latch_faults latch_chaos
                          mutex mutex_chaos
                          semaphore semaphore_chaos

@@ -31,6 +31,8 @@ void scarce_free(void *block) {
 
 static void ignore(void *context, const zkrec_leadership *leadership) { (void)context, (void)leadership; }
 
+static void ignore_status(void *context, zkrec_status status) { (void)context, (void)status; }
+
 static void hold_an_election(zkrec_client *client) {
     zkrec_latch *latches[2];
     for (int i = 0; i < 2; i++) {
@@ -48,6 +50,45 @@ static void hold_an_election(zkrec_client *client) {
     zksim_eventually(zksim_child_count("/election") <= 0, RECOVERY_MS);
 }
 
+static void take_locks(zkrec_client *client) {
+    zkrec_mutex *mutex;
+    zkrec_semaphore *semaphore;
+    zkrec_grant *grant;
+    persist(zkrec_mutex_new(client, &(zkrec_mutex_options){.path = "/locks/mutex"}, &mutex));
+    persist(zkrec_semaphore_new(client, &(zkrec_semaphore_options){.path = "/locks/pool", .permits = 2}, &semaphore));
+    persist(zkrec_mutex_acquire(mutex, RECOVERY_MS, &grant));
+    persist(zkrec_grant_add_listener(grant, ignore_status, NULL));
+    persist(zkrec_semaphore_acquire(semaphore, 2, RECOVERY_MS, &grant));
+    zkrec_semaphore_free(semaphore);
+    zkrec_mutex_free(mutex);
+    zksim_check_no_ephemerals(NULL, "/locks", RECOVERY_MS);
+}
+
+static void lead(void *context, zkrec_grant *grant) { (void)context, (void)grant; }
+
+static zkrec_status take_one_turn(zkrec_client *client) {
+    zkrec_selector *selector;
+    zkrec_status status = zkrec_selector_new(client, &(zkrec_selector_options){"/turns", .lead = lead}, &selector);
+    if (status == ZKREC_OK) status = zkrec_selector_start(selector);
+    if (status == ZKREC_OK) status = zkrec_selector_await(selector, RECOVERY_MS);
+    zkrec_selector_free(selector);
+    return status;
+}
+
+static void note_size(void *size, const zkrec_cache_value *value) { *(size_t *)size = value->size; }
+
+static void keep_a_cache(zkrec_client *client) {
+    zkrec_cache *cache;
+    size_t size = SIZE_MAX;
+    persist(zkrec_cache_new(client, &cache));
+    persist(zkrec_cache_register(cache, "/caches/read", note_size, &size));
+    zksim_eventually(size == 0, RECOVERY_MS);
+    persist(zkrec_cache_publish(cache, "/caches/read", "one", 3));
+    persist(zkrec_cache_publish(cache, "/caches/unread", "two", 3));
+    zksim_eventually(size == 3, RECOVERY_MS);
+    zkrec_cache_free(cache);
+}
+
 static void use_nodes(zkrec_client *client) {
     persist(zkrec_path_ensure(client, "/tree/branch"));
     persist(zkrec_multi(client, &(zkrec_op){.kind = ZKREC_OP_CREATE, .path = "/tree/leaf"}, 1, NULL, NULL));
@@ -55,7 +96,7 @@ static void use_nodes(zkrec_client *client) {
     persist(zkrec_path_delete_tree(client, "/tree"));
 }
 
-enum { MOST_ALLOCATIONS = 200 };
+enum { MOST_ALLOCATIONS = 400 };
 
 static void no_failed_allocation_stops_or_leaks_anything(void) {
     int64_t spared = allocations_until_failure = (int64_t)zksim_random(MOST_ALLOCATIONS);
@@ -65,6 +106,9 @@ static void no_failed_allocation_stops_or_leaks_anything(void) {
     persist(zkrec_client_new(&(zkrec_client_options){.hosts = zksim_hosts(), .auth = &auth, .auth_count = 1}, &client));
     must(zkrec_client_start(client));
     hold_an_election(client);
+    take_locks(client);
+    persist(take_one_turn(client));
+    keep_a_cache(client);
     use_nodes(client);
     zkrec_client_free(client);
 
@@ -73,6 +117,6 @@ static void no_failed_allocation_stops_or_leaks_anything(void) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {zksim_test(no_failed_allocation_stops_or_leaks_anything, .seeds = 1000)};
+    const struct CMUnitTest tests[] = {zksim_test(no_failed_allocation_stops_or_leaks_anything, .seeds = 1500)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
