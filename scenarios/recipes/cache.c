@@ -252,30 +252,36 @@ static void closing_the_client_while_a_watch_is_being_set_is_final(void) {
     zkrec_cache_free(a.cache);
 }
 
+/* Has a follower lag that is not a's server, and returns it. */
+static const char *lag_another_follower(void) {
+    static char server[] = "zk1";
+    while (strcmp(server, zksim_leader()) == 0 || strcmp(server, zksim_server_of("a")) == 0) server[2]++;
+    zksim_lag(server, 3 * TICK_MS);
+    return server;
+}
+
 static void new_session_on_a_lagging_server_does_not_go_back(void) {
     a_reads_one();
-    const char *laggard = "zk1";
-    if (strcmp(laggard, zksim_leader()) == 0) laggard = "zk2";
-    zksim_lag(laggard, 3 * TICK_MS);
-    zksim_set(PATH, "two", 3);
-    zksim_eventually(has_heard(&a, "[one][two]"), RECOVERY_MS);
-    bool is_ahead = strcmp(zksim_server_of("a"), laggard) != 0;
-    zksim_expire("a");
-    check_that_it_hears_just(&a, "[one][two]");
-    if (is_ahead && strcmp(zksim_server_of("a"), laggard) == 0) zksim_reached("moved to the laggard");
+    const char *laggard = lag_another_follower();
+    do { /* a new session picks its server at random */
+        a.heard[0] = '\0';
+        zksim_set(PATH, "newer", 5);
+        zksim_eventually(has_heard(&a, "[newer]"), SOON_MS);
+        zksim_expire("a");
+        check_that_it_hears_just(&a, "[newer]");
+    } while (strcmp(zksim_server_of("a"), laggard) != 0);
 }
 
 static void first_value_on_a_lagging_server_is_current(void) {
-    open_a_and_b();
-    publish(&b, "one");
-    zksim_sleep(SOON_MS);
-    if (strcmp(zksim_server_of("a"), zksim_leader()) != 0) {
-        zksim_lag(zksim_server_of("a"), TICK_MS);
-        zksim_reached("lag");
+    a_reads_one();
+    const char *laggard = lag_another_follower();
+    while (strcmp(zksim_server_of("a"), laggard) != 0) {
+        zksim_disconnect("a");
+        zksim_sleep(SESSION_MS);
     }
     zksim_set(PATH, "two", 3);
-    must(zkrec_cache_register(a.cache, PATH, note, &a));
-    check_that_it_hears_just(&a, "[two]");
+    must(zkrec_cache_register(a.cache, PATH, note, &b));
+    check_that_it_hears_just(&b, "[two]");
 }
 
 static void publish_whose_request_or_reply_is_lost_is_applied_once(void) {
@@ -360,8 +366,8 @@ int main(void) {
         zksim_test(lost_renewal_of_the_watch_is_made_again),
         zksim_test(missing_node_is_waited_for_without_polling),
         zksim_test(closing_the_client_while_a_watch_is_being_set_is_final),
-        zksim_test(new_session_on_a_lagging_server_does_not_go_back, .must_reach = "moved to the laggard"),
-        zksim_test(first_value_on_a_lagging_server_is_current, .must_reach = "lag"),
+        zksim_test(new_session_on_a_lagging_server_does_not_go_back),
+        zksim_test(first_value_on_a_lagging_server_is_current),
         zksim_test(publish_whose_request_or_reply_is_lost_is_applied_once),
         zksim_test(retried_publish_does_not_undo_a_later_one),
         zksim_test(bad_arguments_are_refused),
