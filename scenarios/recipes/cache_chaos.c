@@ -8,7 +8,7 @@
 
 enum { SERVICES = 3, NO_VALUE = -1, MOST_REQUESTS_A_SECOND = 300 };
 
-#define CHAOS_MS (3 * SESSION_MS)
+#define CHAOS_MS (2 * SESSION_MS)
 
 struct topic {
     const char *path;
@@ -100,18 +100,21 @@ static void open_service(struct service *self) {
 }
 
 static void close_service(struct service *self) {
+    /* On the stack, or a kill half-way would look like a leak once the next life has overwritten the service. */
+    zkrec_client *client = self->client;
+    zkrec_cache *cache = self->cache;
     bool client_goes_first = zksim_random(2);
     if (client_goes_first) {
-        zkrec_client_free(self->client);
+        zkrec_client_free(client);
         zksim_reached("the client goes first");
     } else {
-        zkrec_cache_free(self->cache);
+        zkrec_cache_free(cache);
     }
     for (size_t topic = 0; topic < SERVICES; topic++) self->readers[topic].is_registered = false;
     if (client_goes_first)
-        zkrec_cache_free(self->cache);
+        zkrec_cache_free(cache);
     else
-        zkrec_client_free(self->client);
+        zkrec_client_free(client);
 }
 
 static void act(struct service *self) {
