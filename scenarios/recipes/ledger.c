@@ -10,6 +10,7 @@ enum { SEQUENCE_DIGITS = 10 };
 
 struct permit {
     char path[128];
+    int64_t session; /* a contender that queues again in a new directory can get the very same path */
     int64_t token;
 };
 
@@ -29,7 +30,11 @@ void vacate(int permits) {
     for (int i = 0; i < permits; i++) zksim_release(RESOURCE);
 }
 
-static bool exists(const struct permit *permit) { return zksim_child_count(permit->path) >= 0; }
+static bool exists(const struct permit *permit) { return zksim_owner_session(permit->path) == permit->session; }
+
+static bool is_same_node(const struct permit *one, const struct permit *other) {
+    return one->session == other->session && strcmp(one->path, other->path) == 0;
+}
 
 static long sequence_of(const struct permit *permit) {
     return strtol(permit->path + strlen(permit->path) - SEQUENCE_DIGITS, NULL, 10);
@@ -37,7 +42,7 @@ static long sequence_of(const struct permit *permit) {
 
 static const struct permit *entry_for(const struct permit *permit) {
     for (int i = 0; i < granted_count; i++)
-        if (strcmp(granted[i].path, permit->path) == 0) return &granted[i];
+        if (is_same_node(&granted[i], permit)) return &granted[i];
     return NULL;
 }
 
@@ -48,6 +53,7 @@ static bool find_node(const struct award *award, long after, struct permit *olde
     for (const char *const *name = zksim_children(rules.directory); name && *name; name++) {
         struct permit node = {.token = award->token};
         snprintf(node.path, sizeof node.path, "%s/%s", rules.directory, *name);
+        node.session = zksim_owner_session(node.path);
         const struct permit *entry = entry_for(&node);
         if (strcmp(zksim_data(node.path, NULL), award->id) != 0 || (entry && entry->token != award->token)) continue;
         if (sequence_of(&node) <= after || (is_found && sequence_of(&node) > sequence_of(oldest))) continue;
@@ -73,7 +79,7 @@ static void check_limit(const struct permit *nodes, int count) {
 }
 
 static void check_token(const struct permit *node) {
-    if (latest.path[0] && strcmp(node->path, latest.path) != 0) {
+    if (latest.path[0] && !is_same_node(node, &latest)) {
         zksim_check(node->token > latest.token, "token %" PRId64 " follows %" PRId64, node->token, latest.token);
         if (sequence_of(node) <= sequence_of(&latest)) zksim_reached("the path is made anew");
     }
