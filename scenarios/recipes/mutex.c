@@ -237,6 +237,7 @@ static void giving_up_after_a_lost_reply_leaves_no_orphan(void) {
 /* E13, as it came back: the clean-up put the namespace before the path twice. */
 static void giving_up_after_a_lost_reply_leaves_no_orphan_in_a_namespace(void) {
     a_holds();
+    zkrec_mutex_free(b);
     zkrec_client_free(client_of_b);
     zkrec_client *client = start_client((zkrec_client_options){.name_space = "locks"});
     must(zkrec_mutex_new(client, &(zkrec_mutex_options){.path = "/orders"}, &b));
