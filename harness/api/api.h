@@ -19,6 +19,9 @@ _Noreturn void fail_check(const char *call, const char *subject, const void *cal
 /* Fails the run unless it is a process's. */
 struct node *process_named(const char *name, const char *call);
 
+/* Does to the current thread what zksim_stop_at has asked for. */
+void stop_if_wanted_at(const char *label);
+
 /* Around each run. */
 void api_begin(void *arg);
 void api_clean_up(void);

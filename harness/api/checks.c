@@ -88,4 +88,5 @@ void zksim_reached(const char *label) {
             label, MOST_LABELS, MOST_LABEL_LENGTH);
     world_tell(runtime.world, (struct event){.kind = EVENT_LOG, .node = process->name, .quiet = true}, "reached %s",
                label);
+    stop_if_wanted_at(label);
 }

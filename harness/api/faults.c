@@ -3,6 +3,7 @@
 #include "sim/world/chaos.h"
 #include "sim/world/effects.h"
 #include "sim/world/gateway.h"
+#include "sim/world/guard.h"
 
 _Static_assert((int)ZKSIM_LOSE_REQUEST == LOSE_REQUEST && (int)ZKSIM_RESET_AFTER_REPLY == RESET_AFTER_REPLY,
                "actions are cast");
@@ -81,9 +82,32 @@ int zksim_on(const zksim_trigger *given) {
         .amount = microseconds(given->delay_ms),
         .for_us = microseconds(given->outage_ms),
     };
-    const struct trigger *trigger = given->op && !fault.op ? NULL : trigger_arm(world, &fault, true, 0);
+    struct trigger *trigger = given->op && !fault.op ? NULL : trigger_arm(world, &fault, true, 0);
     runtime_require(trigger != NULL, __func__);
+    if (given->times < 0 || (given->times > 1 && (fault.action == HOLD_REQUEST || fault.action == HOLD_REPLY)))
+        runtime_fail("zksim_on cannot act %d times: it takes 1 or more, and a HOLD action only 1", given->times);
+    trigger->repeats = given->times - 1;
     return trigger->id;
+}
+
+int zksim_stop_at(const char *process, const char *label) {
+    enter(__func__);
+    require_argument(label, __func__, "a label");
+    struct fault hold = {.verb = VERB_ON, .nodes = process, .action = HOLD_REQUEST};
+    struct trigger *trigger = trigger_arm(runtime.world, &hold, true, 0);
+    runtime_require(trigger != NULL, __func__);
+    trigger->label = copy_of_text(label);
+    return trigger->id;
+}
+
+void stop_if_wanted_at(const char *label) {
+    const struct node *process = current_thread->process->node;
+    const struct trigger *trigger = triggers_reach(process, label);
+    if (trigger == NULL) return;
+    guard_note_scripted_fault(runtime.world);
+    world_tell(runtime.world, (struct event){.kind = EVENT_FAULT, .peer = process->name}, "stop %s at \"%s\"",
+               thread_name(current_thread).text, label);
+    thread_wait((struct wait){.what = "zksim_proceed", .address = trigger, .deadline_us = NEVER});
 }
 
 static struct trigger *trigger_numbered(int id, const char *call) {
@@ -100,6 +124,8 @@ void zksim_proceed(int id) {
     enum action action = trigger->fault->action;
     if (!trigger->fired || (action != HOLD_REQUEST && action != HOLD_REPLY))
         runtime_fail("zksim_proceed: trigger %d holds nothing; use a HOLD action, and wait until it has fired", id);
+    if (wake_waiters(trigger, 1) > 0)
+        world_tell(runtime.world, (struct event){.kind = EVENT_FAULT}, "proceed from \"%s\"", trigger->label);
     if (trigger->gateway)
         world_tell(runtime.world, (struct event){.kind = EVENT_FAULT}, "proceed, after %s", action_name(action));
     gateway_forget(trigger);

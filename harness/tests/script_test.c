@@ -157,6 +157,38 @@ static void a_sweep_counts_labels_and_faults_and_can_demand_a_label(void **state
     assert_string_equal(result.message, "none of 100 runs reached \"never\"");
 }
 
+static void a_trigger_hits_as_many_requests_as_it_is_told_and_needs_only_one(void) {
+    const struct client *a = one_client();
+    zksim_on(&(zksim_trigger){.op = "exists", .nth = 2, .action = ZKSIM_DELAY_REPLY, .delay_ms = 500, .times = 2});
+    for (int i = 1; i <= 4; i++) {
+        int64_t began_ms = zksim_now();
+        zoo_exists(a->zk, "/", 0, &(struct Stat){0});
+        assert_int_equal(zksim_now() - began_ms >= 500, i == 2 || i == 3);
+    }
+    zksim_on(&(zksim_trigger){.op = "create", .action = ZKSIM_LOSE_REPLY, .times = 100});
+    assert_int_equal(create(a, "/once", 0), ZCONNECTIONLOSS);
+}
+
+static void pass_a_label(void *unused) {
+    (void)unused;
+    zksim_reached("the gap");
+    zksim_hold(zksim_self(), 1);
+    zksim_sleep(60000);
+}
+
+static void a_thread_stops_at_a_label_until_it_proceeds(void) {
+    int stop = zksim_stop_at("b", "the gap");
+    zksim_spawn("a", pass_a_label, NULL);
+    zksim_spawn("b", pass_a_label, NULL);
+    zksim_await(stop, 100);
+    zksim_sleep(1000);
+    assert_true(zksim_holder("a") && !zksim_holder("b"));
+    zksim_proceed(stop);
+    zksim_eventually(zksim_holder("b"), 1);
+}
+
+static void a_label_that_nobody_reaches(void) { zksim_stop_at(NULL, "nowhere"); }
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         zksim_test(a_held_request_is_applied_only_when_it_proceeds),
@@ -171,6 +203,9 @@ int main(void) {
         fails_with(a_watch_left_behind_long_ago, "exists /never (watch): no node"),
         zksim_test(requests_within_the_budget_pass, .seeds = 20),
         fails_with(a_hot_loop, "over its budget of 20 in 1s; the last is exists /x"),
+        zksim_test(a_trigger_hits_as_many_requests_as_it_is_told_and_needs_only_one),
+        zksim_test(a_thread_stops_at_a_label_until_it_proceeds),
+        fails_with(a_label_that_nobody_reaches, "no thread was stopped at \"nowhere\""),
         fails_with(a_request_that_never_arrives, "still false after 500ms: zksim_fired(never)"),
         fails_with(proceeding_too_soon, "holds nothing"),
         fails_with(invariants_that_log, "test looking at 0x"),

@@ -73,16 +73,38 @@ bool trigger_matches(const struct fault *fault, const char *process, const struc
     return false;
 }
 
+/* At the front of the list, so that it does not count the request that is being counted. */
+static void arm_repetition(struct world *world, const struct trigger *trigger) {
+    struct trigger *next = NEW(struct trigger);
+    *next = (struct trigger){
+        .id = REPETITION, .fault = fault_copy(trigger->fault), .remaining = 1, .repeats = trigger->repeats - 1};
+    DL_PREPEND(world->scripted_triggers, next);
+}
+
 void triggers_count(struct node *process, const struct zk_request *request,
                     void (*act)(struct trigger *trigger, const struct zk_request *request, void *context),
                     void *context) {
     struct trigger *lists[] = {process->world->scripted_triggers, process->world->chaotic_triggers}, *trigger;
     for (size_t i = 0; i < COUNT(lists); i++) {
         DL_FOREACH(lists[i], trigger) {
-            if (trigger->remaining == 0 || !trigger_matches(trigger->fault, process->name, request)) continue;
-            if (--trigger->remaining == 0) act(trigger, request, context);
+            if (trigger->remaining == 0 || trigger->label) continue;
+            if (!trigger_matches(trigger->fault, process->name, request) || --trigger->remaining > 0) continue;
+            if (trigger->repeats > 0) arm_repetition(process->world, trigger);
+            act(trigger, request, context);
         }
     }
+}
+
+struct trigger *triggers_reach(const struct node *process, const char *label) {
+    struct trigger *trigger;
+    DL_FOREACH(process->world->scripted_triggers, trigger) {
+        if (trigger->fired || trigger->label == NULL || strcmp(trigger->label, label) != 0) continue;
+        if (trigger->fault->nodes && strcmp(trigger->fault->nodes, process->name) != 0) continue;
+        trigger->remaining = 0;
+        trigger->fired = true;
+        break;
+    }
+    return trigger;
 }
 
 static void drop(struct world *world, struct trigger **list, struct trigger *trigger) {
@@ -90,6 +112,7 @@ static void drop(struct world *world, struct trigger **list, struct trigger *tri
     DL_DELETE(*list, trigger);
     fault_free(trigger->fault);
     free(trigger->read_path);
+    free(trigger->label);
     free(trigger);
 }
 
@@ -105,7 +128,8 @@ void triggers_drop_chaotic(struct world *world, bool disarm) {
 bool triggers_all_matched(struct world *world) {
     struct trigger *trigger;
     DL_FOREACH(world->scripted_triggers, trigger) {
-        if (trigger->remaining == 0) continue;
+        if (trigger->remaining == 0 || trigger->id == REPETITION) continue;
+        if (trigger->label) return world_refuse(world, "no thread was stopped at \"%s\"", trigger->label);
         world_refuse(world, "a trigger never fired: ");
         fault_format(trigger->fault, false, &world->error);
         return false;

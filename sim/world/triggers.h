@@ -4,12 +4,15 @@
 
 #include "sim/world/stream.h"
 
+enum { REPETITION = -1 };
+
 struct trigger {
-    int id; /* 0 unless it is scripted */
+    int id; /* 0 unless it is scripted; REPETITION for the copies by which one repeats itself */
     struct fault *fault;
     size_t line; /* of the plan, if it comes from one */
-    int remaining;
+    int remaining, repeats;
     bool fired;
+    char *label; /* if it waits for a thread to reach this, and not for a request */
 
     /* Once it has matched, until it is done or the connection is. */
     struct gateway *gateway;
@@ -36,6 +39,8 @@ bool trigger_matches(const struct fault *fault, const char *process, const struc
 void triggers_count(struct node *process, const struct zk_request *request,
                     void (*act)(struct trigger *trigger, const struct zk_request *request, void *context),
                     void *context);
+/* Fires the first that waits for this process at this label; NULL if none does. */
+struct trigger *triggers_reach(const struct node *process, const char *label);
 /* Drops those of chaos that have nothing left to do, and with `disarm` those that are still waiting too. */
 void triggers_drop_chaotic(struct world *world, bool disarm);
 /* False if a scripted trigger never met its request. */
