@@ -1,4 +1,4 @@
-# Scenarios: examples/ to learn from, and recipes/ that test the recipes.
+# Scenarios: examples/ to learn from, recipes/ that test the recipes, and races/ that must fail.
 zksim_cmocka_program(example_failover SOURCES examples/failover.c LIBRARIES zksim::zksim LABEL scenario)
 foreach(example IN ITEMS ten_latches three_caches order_numbers five_permits master)
   zksim_cmocka_program(example_${example} SOURCES examples/${example}.c LIBRARIES zksim::zksim zksim::recipes
@@ -6,13 +6,22 @@ foreach(example IN ITEMS ten_latches three_caches order_numbers five_permits mas
 endforeach()
 zksim_cmocka_program(example_paths SOURCES examples/paths.c LIBRARIES zksim::server zksim::recipes)
 
+zksim_cmocka_program(example_incident SOURCES examples/incident.c LIBRARIES zksim::zksim LABEL scenario)
+target_compile_definitions(example_incident PRIVATE REPLAYS="${CMAKE_CURRENT_SOURCE_DIR}/examples/replays")
+foreach(step IN ITEMS "0;as_in_the_logs failed at seed 1" "1;late_grant.replay")
+  list(POP_FRONT step fixes)
+  add_test(NAME example_incident_with_${fixes}_fixes COMMAND example_incident)
+  set_tests_properties(example_incident_with_${fixes}_fixes PROPERTIES ENVIRONMENT FIXES=${fixes}
+                       PASS_REGULAR_EXPRESSION "${step}\n[^\n]* has 2 holders")
+endforeach()
+
 add_library(scenario_stage STATIC recipes/stage.c recipes/errand.c recipes/election.c
                                   recipes/crowd.c recipes/holding.c recipes/ledger.c)
 target_compile_definitions(scenario_stage PRIVATE _GNU_SOURCE)
 target_link_libraries(scenario_stage PUBLIC zksim::zksim zksim::recipes)
 foreach(subject IN ITEMS client nodes lost_writes
                          cache cache_chaos
-                         latch latch_faults latch_chaos
+                         latch latch_faults latch_races latch_chaos
                          mutex mutex_chaos
                          semaphore semaphore_chaos
                          selector selector_chaos)
@@ -29,3 +38,5 @@ add_custom_command(OUTPUT ${scarce_recipes} DEPENDS zkrecipes-static
 zksim_cmocka_program(scenario_memory SOURCES recipes/memory.c recipes/stage.c ${scarce_recipes}
                      LIBRARIES ${scarce_recipes} zksim::zksim LABEL scenario)
 target_include_directories(scenario_memory PRIVATE $<TARGET_PROPERTY:zkrecipes,INTERFACE_INCLUDE_DIRECTORIES>)
+
+add_subdirectory(races)

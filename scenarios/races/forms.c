@@ -1,0 +1,67 @@
+/* Runs the forms of an exhibit, and judges them. */
+#include "forms.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "kinds/search.h"
+
+enum { FLAWED_SCRIPT_SEEDS = 10, FIXED_SCRIPT_SEEDS = 50 };
+
+static void search(void) {
+    if (exhibit->lock) search_lock();
+    if (exhibit->cache) search_cache();
+    if (exhibit->pool) search_pool();
+    if (exhibit->add_one) search_counter();
+    if (exhibit->ensure_path) search_path();
+    if (exhibit->has_role) search_role();
+    if (exhibit->report_state) search_states();
+}
+
+static struct text variant_of(struct form form) {
+    return format_text("%s-%s", form.is_fixed ? "fixed" : "flawed", form.way == BY_SCRIPT ? "script" : "search");
+}
+
+zksim_result run_form(struct form form, uint64_t first_seed, uint64_t seeds) {
+    exhibit = form.exhibit;
+    is_fixed = form.is_fixed;
+    if (first_seed > 0) setenv("ZKSIM_FIRST_SEED", format_text("%" PRIu64, first_seed).of, 1);
+    return zksim_run(exhibit->id, form.way == BY_SCRIPT ? exhibit->script : search,
+                     &(zksim_options){.seeds = seeds, .variant = variant_of(form).of});
+}
+
+zksim_result run_quietly(struct form form, uint64_t first_seed, uint64_t seeds, bool shrinks) {
+    int saved = dup(STDERR_FILENO), nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDERR_FILENO);
+    if (!shrinks) setenv("ZKSIM_SHRINK", "0", 1);
+    zksim_result result = run_form(form, first_seed, seeds);
+    unsetenv("ZKSIM_SHRINK");
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    close(nowhere);
+    return result;
+}
+
+bool fails_as_it_should(struct form form, zksim_result result) {
+    if (result.failed && is_its_own_violation(form.exhibit, result.message)) return true;
+    fprintf(stderr, "%s/%s should fail with \"%s\", but ", form.exhibit->id, variant_of(form).of,
+            violation_name(form.exhibit->violation));
+    if (result.failed)
+        fprintf(stderr, "seed %" PRIu64 " has another: %s\n", result.seed, result.message);
+    else
+        fprintf(stderr, "it passed\n");
+    return false;
+}
+
+bool passes(struct form form, uint64_t seeds) {
+    zksim_result result = run_form(form, 1, seeds);
+    return !result.failed && result.runs >= seeds;
+}
+
+bool check_scripts(const struct exhibit *of) {
+    struct form flawed = {of, BY_SCRIPT, false};
+    for (uint64_t seed = 1; seed <= FLAWED_SCRIPT_SEEDS; seed++)
+        if (!fails_as_it_should(flawed, run_quietly(flawed, seed, 1, false))) return false;
+    return passes((struct form){of, BY_SCRIPT, true}, FIXED_SCRIPT_SEEDS);
+}
