@@ -9,6 +9,10 @@
 #include "harness/sweep/steadiness.h"
 #include "harness/sweep/unclaimed.h"
 
+static bool may_run_again(const struct settings *settings, const struct finding *finding) {
+    return finding->outcome.verdict == FAILED && !settings->runs_in_place;
+}
+
 static bool fails_alike(struct stage *stage, const struct trial *trial, const struct finding *finding) {
     return trial_run(stage, trial) == FAILED && strcmp(stage->outcome.check, finding->outcome.check) == 0;
 }
@@ -66,7 +70,7 @@ void investigate(const struct settings *settings, struct finding **finding) {
     struct buffer origin = {0};
     struct trial trial = {.settings = settings, .seed = (*finding)->seed};
     shrink_catch_interrupt();
-    if ((*finding)->outcome.verdict == FAILED && is_steady(stage, trial, &(*finding)->outcome, (*finding)->trace))
+    if (may_run_again(settings, *finding) && is_steady(stage, trial, &(*finding)->outcome, (*finding)->trace))
         shrink_and_save(settings, stage, finding, &origin, &files);
     save_and_report(settings, *finding, &origin, &files);
     shrink_release_interrupt();
@@ -97,7 +101,7 @@ static struct finding *follow(const struct settings *settings, const char *path,
     struct finding *finding = trial_run(stage, &trial) == PASSED ? NULL : finding_take(stage);
     tally_add(tally, &stage->tally);
     warn_of_idle_lines(path, &replay->plan, stage->trace);
-    if (finding && finding->outcome.verdict == FAILED) is_steady(stage, trial, &finding->outcome, finding->trace);
+    if (finding && may_run_again(settings, finding)) is_steady(stage, trial, &finding->outcome, finding->trace);
     if (finding && finding->outcome.verdict != SKIPPED) {
         struct failure_files files = {0};
         struct buffer origin = {0};

@@ -47,6 +47,7 @@ zksim_result zksim_run(const char *name, void (*scenario)(void), const zksim_opt
     if (current_thread) runtime_fail("zksim_run cannot be called from inside a run");
     struct settings settings = settings_read(name, scenario, options);
     trials_check_linking();
+    report_forget();
     struct tally tally = {0};
     struct finding *finding = find_failure(&settings, &tally);
 

@@ -71,6 +71,14 @@ static void read_seeds(struct settings *settings) {
                         settings->seeds, settings->first_seed, UINT64_MAX);
 }
 
+static void read_debugging(struct settings *settings) {
+    bool is_one_run = settings->is_one_seed || settings->replay;
+    bool breaks = read_number("ZKSIM_BREAK", 1, UINT64_MAX, &settings->break_step);
+    if (breaks && !is_one_run) exit_for_misuse("ZKSIM_BREAK needs one run to stop in: set ZKSIM_SEED or ZKSIM_REPLAY");
+    settings->uses_real_threads = read_flag("ZKSIM_THREADS") || breaks;
+    settings->runs_in_place = settings->uses_real_threads && is_one_run;
+}
+
 static size_t read_jobs(void) {
     cpu_set_t cores;
     uint64_t jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
@@ -81,8 +89,8 @@ static size_t read_jobs(void) {
 /* A misspelt variable would otherwise give a passing run that is not the one asked for. */
 static void warn_of_unknown_variables(void) {
     static const char prefix[] = "ZKSIM_",
-                      known[] =
-                          " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG TRACE_LIMIT ";
+                      known[] = " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG "
+                                "TRACE_LIMIT THREADS BREAK HOSTS CONTROL ";
     static pid_t warned;
     for (char **variable = environ; warned != getpid() && *variable; variable++) {
         if (strncmp(*variable, prefix, strlen(prefix)) != 0) continue;
@@ -128,6 +136,7 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     settings.summarises = read_flag("ZKSIM_SUMMARY");
     settings.jobs = read_jobs();
     read_seeds(&settings);
+    read_debugging(&settings);
     if (settings.traces) settings.jobs = 1; /* or the timelines would be shuffled together */
     if (settings.jobs > settings.seeds) settings.jobs = settings.seeds;
     return settings;

@@ -62,7 +62,7 @@ static void run_batch(const struct settings *settings, struct stage *stage, stru
 }
 
 static _Noreturn void be_a_worker(const struct settings *settings, struct stage *stage, int orders, int reports) {
-    trials_prepare();
+    trials_prepare(settings);
     struct stage *spare = stage_new(settings);
     for (uint64_t order[2]; read(orders, order, sizeof order) == sizeof order;) {
         run_batch(settings, stage, spare, order[0], order[1]);
@@ -159,7 +159,17 @@ static void add_up(struct sweep *sweep, struct tally *tally, struct finding **fi
     }
 }
 
+static struct finding *run_in_place(const struct settings *settings, struct tally *tally) {
+    struct stage *stage = stage_new(settings);
+    struct trial trial = {.settings = settings, .seed = settings->first_seed, .count = 1, .wants_backtraces = true};
+    struct finding *finding = trial_run(stage, &trial) == PASSED ? NULL : finding_take(stage);
+    tally_add(tally, &stage->tally);
+    stage_free(stage);
+    return finding;
+}
+
 struct finding *sweep(const struct settings *settings, struct tally *tally) {
+    if (settings->runs_in_place) return run_in_place(settings, tally);
     struct sweep sweep = {.settings = settings, .workers = allocate(settings->jobs * sizeof *sweep.workers)};
     for (size_t i = 0; i < settings->jobs; i++) hire(&sweep, &sweep.workers[i]);
     struct pollfd *reports = allocate(settings->jobs * sizeof *reports);

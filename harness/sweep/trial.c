@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include "harness/api/api.h"
 #include "harness/report/timeline.h"
 #include "sim/runtime/diagnosis.h"
+#include "sim/runtime/exceptions.h"
 #include "sim/runtime/sanitizers.h"
 
 static bool is_prepared;
@@ -51,11 +53,12 @@ void trials_check_linking(void) {
     }
 }
 
-void trials_prepare(void) {
+void trials_prepare(const struct settings *settings) {
     if (is_prepared) return;
     is_prepared = true;
     diagnosis_catch_signals();
-    fibers_prepare();
+    exceptions_catch_uncaught();
+    fibers_prepare(settings->uses_real_threads);
 }
 
 static void clear(struct stage *stage, uint64_t seed) {
@@ -80,25 +83,28 @@ static void silence(void) {
     close(nowhere);
 }
 
-static _Noreturn void be_the_child(struct stage *stage, const struct trial *trial) {
+static void run_once(struct stage *stage, const struct trial *trial, void (*on_event)(const struct event *event)) {
     const struct settings *settings = trial->settings;
-    bool echoes = settings->traces && !trial->is_silent;
-    trials_prepare();
+    if (settings->traces && on_event) fprintf(stderr, "%s, seed %" PRIu64 "\n", settings->name, stage->seed);
+    api_begin(settings->options.arg);
+    runtime_run(&(struct run){.seed = stage->seed,
+                              .scenario = settings->scenario,
+                              .time_limit_us = settings->time_limit_us,
+                              .most_turns = trial->most_turns,
+                              .plan = trial->plan,
+                              .trace = stage->trace,
+                              .outcome = &stage->outcome,
+                              .echo = on_event,
+                              .wants_backtraces = trial->wants_backtraces,
+                              .shares_its_process = settings->options.reuse_process});
+}
+
+static _Noreturn void be_the_child(struct stage *stage, const struct trial *trial) {
+    trials_prepare(trial->settings);
     if (trial->is_silent) silence();
-    diagnosis_start_watchdog(settings->watchdog_us);
+    diagnosis_start_watchdog(trial->settings->watchdog_us);
     for (uint64_t done = 0;; clear(stage, trial->seed + done)) {
-        if (echoes) fprintf(stderr, "%s, seed %llu\n", settings->name, (unsigned long long)stage->seed);
-        api_begin(settings->options.arg);
-        runtime_run(&(struct run){.seed = stage->seed,
-                                  .scenario = settings->scenario,
-                                  .time_limit_us = settings->time_limit_us,
-                                  .most_turns = trial->most_turns,
-                                  .plan = trial->plan,
-                                  .trace = stage->trace,
-                                  .outcome = &stage->outcome,
-                                  .echo = echoes ? echo : NULL,
-                                  .wants_backtraces = trial->wants_backtraces,
-                                  .shares_its_process = settings->options.reuse_process});
+        run_once(stage, trial, trial->settings->traces && !trial->is_silent ? echo : NULL);
         if (++done == trial->count || stage->outcome.verdict != PASSED || stage->is_called_off) break;
         api_clean_up();
         runtime_clean_up();
@@ -126,8 +132,7 @@ static void blame_the_exit(struct stage *stage, int status) {
     snprintf(outcome->message, sizeof outcome->message, "%s", outcome->check);
 }
 
-enum verdict trial_run(struct stage *stage, const struct trial *trial) {
-    clear(stage, trial->seed);
+static void run_in_a_child(struct stage *stage, const struct trial *trial) {
     pid_t child = fork_a_dependant();
     if (child < 0) exit_for_misuse("cannot fork: %s", strerror(errno));
     if (child == 0) be_the_child(stage, trial);
@@ -136,6 +141,45 @@ enum verdict trial_run(struct stage *stage, const struct trial *trial) {
     }
     if (stage->outcome.verdict == UNDECIDED || (stage->outcome.verdict == PASSED && status != 0))
         blame_the_exit(stage, status);
+}
+
+/* ---- Under a debugger ---- */
+
+static struct {
+    struct stage *stage;
+    const struct trial *trial;
+} in_place;
+
+static void echo_or_break(const struct event *event) {
+    const struct settings *settings = in_place.trial->settings;
+    bool breaks = event_is_step(event) && event->step == settings->break_step;
+    if (settings->traces || breaks) echo(event);
+    if (!breaks) return;
+    fputs("zksim: ZKSIM_BREAK raises SIGTRAP at this step, for a debugger to catch\n", stderr);
+    raise(SIGTRAP);
+}
+
+static void run_in_place(void) {
+    exceptions_catch_uncaught();
+    fibers_prepare(true);
+    run_once(in_place.stage, in_place.trial, echo_or_break);
+    api_clean_up();
+    runtime_clean_up();
+    uint64_t steps = in_place.stage->trace->steps, wanted = in_place.trial->settings->break_step;
+    if (wanted > steps)
+        fprintf(stderr, "zksim: warning: ZKSIM_BREAK is %" PRIu64 ", but the run has %" PRIu64 " steps\n", wanted,
+                steps);
+}
+
+enum verdict trial_run(struct stage *stage, const struct trial *trial) {
+    clear(stage, trial->seed);
+    if (trial->settings->runs_in_place) {
+        in_place.stage = stage;
+        in_place.trial = trial;
+        diagnosis_leave_signals_alone(run_in_place);
+    } else {
+        run_in_a_child(stage, trial);
+    }
     tally_add_run(&stage->tally, stage->seed, &stage->outcome);
     return stage->outcome.verdict;
 }

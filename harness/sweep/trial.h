@@ -35,7 +35,7 @@ pid_t fork_a_dependant(void);
 /* Ends the program if the client's calls would miss the simulator. */
 void trials_check_linking(void);
 /* Does now what each child would otherwise do for itself. It takes over signals, so it is for a process of our own. */
-void trials_prepare(void);
+void trials_prepare(const struct settings *settings);
 enum verdict trial_run(struct stage *stage, const struct trial *trial);
 
 #endif

@@ -103,7 +103,7 @@ static void a_misspelt_variable_and_a_filter_that_matches_nothing_get_warnings(v
 static int lifeline[2];
 
 static void kills_the_sweep_and_goes_on(void) {
-    kill(*(pid_t *)zksim_arg(), SIGKILL);
+    tgkill(*(pid_t *)zksim_arg(), *(pid_t *)zksim_arg(), SIGKILL); /* kill is refused */
     for (;;) sched_yield();
 }
 

@@ -10,7 +10,7 @@
 #include "sim/runtime/locks.h"
 #include "sim/runtime/sanitizers.h"
 
-enum { MOST_FRAMES = 32, MOST_THREADS_SHOWN = 24, SIGNAL_STACK_SIZE = 256 * 1024, WATCHDOG_LOOKS = 10 };
+enum { MOST_FRAMES = 32, MOST_THREADS_SHOWN = 24, WATCHDOG_LOOKS = 10 };
 
 static struct thread *suspects[MOST_THREADS_SHOWN];
 static size_t suspect_count;
@@ -167,10 +167,19 @@ void __asan_on_error(void) {
     current_thread = NULL;
 }
 
+static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, SIGALRM};
+
 void diagnosis_catch_signals(void) {
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, SIGALRM};
     static char stack[SIGNAL_STACK_SIZE];
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    for (size_t i = 0; i < COUNT(signals); i++) sigaction(signals[i], &action, NULL);
+    for (size_t i = 0; i < COUNT(SIGNALS); i++) sigaction(SIGNALS[i], &action, NULL);
+}
+
+void diagnosis_leave_signals_alone(void (*during)(void)) {
+    struct sigaction earlier[COUNT(SIGNALS)];
+    for (size_t i = 0; i < COUNT(SIGNALS); i++)
+        sigaction(SIGNALS[i], &(struct sigaction){.sa_handler = SIG_DFL}, &earlier[i]);
+    during();
+    for (size_t i = 0; i < COUNT(SIGNALS); i++) sigaction(SIGNALS[i], &earlier[i], NULL);
 }

@@ -17,6 +17,8 @@ void diagnosis_finish(void);
 
 /* Turns crashes into verdicts. Children inherit this. */
 void diagnosis_catch_signals(void);
+/* Meanwhile a crash ends the program where it happens, whatever handlers a test framework has set. */
+void diagnosis_leave_signals_alone(void (*during)(void));
 /* Ends this process with the verdict HUNG if no thread gives up its turn for this long in real time. */
 void diagnosis_start_watchdog(int64_t patience_us);
 

@@ -1,117 +1,51 @@
-/* Fibers, and the pool of their stacks. */
-#include "sim/runtime/fiber.h"
-
-#include <errno.h>
+/* What fibers of both kinds have in common. */
 #include <sys/mman.h>
 
-#include "sim/runtime/context.h"
+#include "sim/runtime/fiber_kind.h"
 #include "sim/runtime/sanitizers.h"
-#include "sim/runtime/thread_locals.h"
-#include "sim/zookeeper/memory.h"
 
-enum { GUARD_SIZE = 256 * 1024, PREPARED_FIBERS = 12 };
+static const struct fiber_kind *kind = &STACKS;
 
-struct fiber {
-    struct context context;
-    char *stack;
-    const char *deepest; /* in use when it last yielded */
-    void (*entry)(void);
-    void *fake_stack; /* ASan's */
-    int saved_errno;
-    bool is_a_root;
-    struct fiber *next_spare;
-    char thread_locals[];
-};
-
-static struct {
-    struct context context;
-    const void *stack;
-    size_t stack_size;
-    char *thread_locals;
-} host;
-
-static size_t thread_locals_size;
-static struct fiber *spares, *running;
-/* Whose thread-locals are in place. The scheduler uses none, so they stay until another fiber runs. */
-static struct fiber *loaded;
-
-static struct fiber *new_fiber(void) {
+char *fiber_map_stack(void) {
     char *memory = mmap(NULL, GUARD_SIZE + STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED || mprotect(memory + GUARD_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) != 0) return NULL;
     madvise(memory + GUARD_SIZE, STACK_SIZE, MADV_NOHUGEPAGE);
-    struct fiber *fiber = allocate(sizeof *fiber + thread_locals_size);
-    fiber->stack = memory + GUARD_SIZE;
-    return fiber;
+    return memory + GUARD_SIZE;
 }
 
-void fibers_prepare(void) {
-    if (host.thread_locals) return;
-    thread_locals_size = thread_locals_find();
-    host.thread_locals = allocate(thread_locals_size);
-    for (int i = 0; i < PREPARED_FIBERS; i++) fiber_destroy(allocated(new_fiber()));
+void fiber_unmap_stack(char *stack) { munmap(stack - GUARD_SIZE, GUARD_SIZE + STACK_SIZE); }
+
+void fibers_prepare(bool as_real_threads) {
+    kind = as_real_threads ? &BATONS : &STACKS;
+    kind->prepare();
 }
 
-void fibers_begin(void) { thread_locals_save(host.thread_locals); }
+void fibers_begin(void) { kind->begin(); }
 
-void fibers_end(void) { thread_locals_load(host.thread_locals); }
+void fibers_end(void) { kind->end(); }
 
-static void arrive(struct fiber *fiber) {
-    if (__sanitizer_finish_switch_fiber)
-        __sanitizer_finish_switch_fiber(fiber->fake_stack, &host.stack, &host.stack_size);
-    errno = fiber->saved_errno;
+struct fiber *fiber_create(void (*entry)(void), const char *name) {
+    return kind->create(entry, name);
 }
 
-static void start(void) {
-    arrive(running);
-    running->entry();
-    abort();
-}
-
-struct fiber *fiber_create(void (*entry)(void)) {
-    struct fiber *fiber = spares ? spares : new_fiber();
-    if (fiber == NULL) return NULL;
-    spares = fiber->next_spare;
-    *fiber = (struct fiber){.stack = fiber->stack, .entry = entry};
-    context_make(&fiber->context, fiber->stack, STACK_SIZE, start);
-    thread_locals_initialise(fiber->thread_locals);
-    return fiber;
-}
-
-void fiber_switch_to(struct fiber *fiber) {
-    if (loaded != fiber) {
-        if (loaded) thread_locals_save(loaded->thread_locals);
-        thread_locals_load(fiber->thread_locals);
-        loaded = fiber;
-    }
-    running = fiber;
-    void *fake_stack = NULL;
-    if (__sanitizer_start_switch_fiber) __sanitizer_start_switch_fiber(&fake_stack, fiber->stack, STACK_SIZE);
-    context_switch(&host.context, &fiber->context);
-    if (__sanitizer_finish_switch_fiber) __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
-}
+void fiber_switch_to(struct fiber *fiber) { kind->switch_to(fiber); }
 
 void fiber_yield(struct fiber *fiber, bool for_good) {
-    fiber->saved_errno = errno;
     fiber->deepest = __builtin_frame_address(0);
-    if (__sanitizer_start_switch_fiber)
-        __sanitizer_start_switch_fiber(for_good ? NULL : &fiber->fake_stack, host.stack, host.stack_size);
-    context_switch(&fiber->context, &host.context);
-    arrive(fiber);
+    kind->yield(fiber, for_good);
 }
 
-/* With room for the registers that the switch pushed. */
-static const char *used_from(const struct fiber *fiber) { return fiber->deepest - 512; }
+/* With room for the frames and registers of the switch. */
+static const char *used_from(const struct fiber *fiber) { return fiber->deepest - 1024; }
 
 static size_t used_size(const struct fiber *fiber) { return (size_t)(fiber->stack + STACK_SIZE - used_from(fiber)); }
 
 void fiber_destroy(struct fiber *fiber) {
-    if (loaded == fiber) loaded = NULL;
     if (fiber->is_a_root) __lsan_unregister_root_region(used_from(fiber), used_size(fiber));
     /* Its frames were never unwound, so their red zones would trip the next user of the stack. */
     if (__asan_unpoison_memory_region && fiber->deepest)
         __asan_unpoison_memory_region(used_from(fiber), used_size(fiber));
-    fiber->next_spare = spares;
-    spares = fiber;
+    kind->destroy(fiber);
 }
 
 bool fiber_overflowed_at(const struct fiber *fiber, const void *address) {

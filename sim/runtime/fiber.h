@@ -1,22 +1,22 @@
-/* Fibers: stacks of their own, with their own errno and thread-locals, that one real thread runs in turn. */
+/* Fibers: stacks of their own, with their own errno and thread-locals, of which one runs at a time. */
 #ifndef SIM_RUNTIME_FIBER_H
 #define SIM_RUNTIME_FIBER_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { STACK_SIZE = 8 * 1024 * 1024 };
+enum { STACK_SIZE = 8 * 1024 * 1024, SIGNAL_STACK_SIZE = 256 * 1024 };
 
 struct fiber;
 
 /* Work that is the same for every run, to be done once before forking. */
-void fibers_prepare(void);
+void fibers_prepare(bool as_real_threads);
 /* Around a run: the caller's own thread-locals are put aside, and back. */
 void fibers_begin(void);
 void fibers_end(void);
 
-/* `entry` must not return. NULL if the system has no room for another stack. */
-struct fiber *fiber_create(void (*entry)(void));
+/* `entry` must not return, and the name is for debuggers. NULL if the system has no room for another stack. */
+struct fiber *fiber_create(void (*entry)(void), const char *name);
 /* Runs it until it yields. */
 void fiber_switch_to(struct fiber *fiber);
 /* Back to whoever switched to it. */

@@ -49,7 +49,7 @@ static struct thread *next_ready(void) {
 }
 
 void scheduler_resume(struct thread *thread) {
-    if (thread->fiber == NULL) thread->fiber = fiber_create(thread_main);
+    if (thread->fiber == NULL) thread->fiber = fiber_create(thread_main, thread_name(thread).text);
     if (thread->fiber == NULL) {
         runtime_decide(FAILED, "threads", "too many threads: the system maps no more stacks; raise vm.max_map_count");
         return;

@@ -1,0 +1,82 @@
+/* Calls that cannot be simulated. Each fails the run by its name, since the real one would act on the whole
+ * simulation, on real time, or on a real process that happens to have a simulated one's id. */
+#include <signal.h>
+#include <spawn.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "sim/libc/interpose.h"
+
+#define NO_PROGRAMS "a process is a function that zksim_spawn starts"
+#define NO_SIGNALS "no signal reaches a simulated thread; use a sleep, a timed wait or a timerfd"
+#define NO_KILLING "use zksim_kill or zksim_pause"
+
+static void refuse(const char *call, const char *advice) {
+    if (current_thread)
+        runtime_fail("%s calls %s, which cannot be simulated: %s", thread_name(current_thread).text, call, advice);
+}
+
+#define REFUSE(advice, type, name, parameters, ...) \
+    INTERPOSER type name parameters { \
+        refuse(#name, advice); \
+        return REAL(name)(__VA_ARGS__); \
+    }
+
+typedef char *const strings[];
+#define SPAWN_PARAMETERS \
+    (pid_t * id, const char *path, const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes, \
+     strings arguments, strings variables)
+
+// clang-format off
+REFUSE(NO_PROGRAMS, pid_t, fork, (void), )
+REFUSE(NO_PROGRAMS, int, daemon, (int stays, int keeps_streams), stays, keeps_streams)
+REFUSE(NO_PROGRAMS, int, system, (const char *command), command)
+REFUSE(NO_PROGRAMS, FILE *, popen, (const char *command, const char *mode), command, mode)
+REFUSE(NO_PROGRAMS, int, execv, (const char *path, strings arguments), path, arguments)
+REFUSE(NO_PROGRAMS, int, execvp, (const char *name, strings arguments), name, arguments)
+REFUSE(NO_PROGRAMS, int, execve, (const char *path, strings arguments, strings variables), path, arguments, variables)
+REFUSE(NO_PROGRAMS, int, execvpe, (const char *name, strings arguments, strings variables), name, arguments, variables)
+REFUSE(NO_PROGRAMS, int, fexecve, (int file, strings arguments, strings variables), file, arguments, variables)
+REFUSE(NO_PROGRAMS, int, posix_spawn, SPAWN_PARAMETERS, id, path, actions, attributes, arguments, variables)
+REFUSE(NO_PROGRAMS, int, posix_spawnp, SPAWN_PARAMETERS, id, path, actions, attributes, arguments, variables)
+
+REFUSE(NO_SIGNALS, unsigned, alarm, (unsigned seconds), seconds)
+REFUSE(NO_SIGNALS, useconds_t, ualarm, (useconds_t first, useconds_t interval), first, interval)
+REFUSE(NO_SIGNALS, int, setitimer, (__itimer_which_t which, const struct itimerval *value, struct itimerval *earlier),
+       which, value, earlier)
+REFUSE(NO_SIGNALS, int, timer_create, (clockid_t clock, struct sigevent *event, timer_t *timer), clock, event, timer)
+
+REFUSE(NO_KILLING, int, kill, (pid_t id, int number), id, number)
+REFUSE(NO_KILLING, int, killpg, (pid_t group, int number), group, number)
+REFUSE(NO_KILLING, int, sigqueue, (pid_t id, int number, const union sigval value), id, number, value)
+// clang-format on
+
+/* The real one cannot be called from a function that then returns, and POSIX lets it be a fork. */
+INTERPOSER pid_t vfork(void) {
+    refuse("vfork", NO_PROGRAMS);
+    return fork();
+}
+
+/* A list of arguments cannot be passed on, so it becomes an array. */
+static int execute_list(int (*execute)(const char *, strings, strings), const char *program, const char *first,
+                        va_list list, bool has_variables) {
+    struct buffer words = {0};
+    for (const char *word = first; buffer_append(&words, &word, sizeof word), word;) word = va_arg(list, const char *);
+    int result = execute(program, (char **)words.data, has_variables ? va_arg(list, char **) : environ);
+    buffer_free(&words);
+    return result;
+}
+
+#define REFUSE_WITH_A_LIST(name, execute, has_variables) \
+    INTERPOSER int name(const char *program, const char *first, ...) { \
+        refuse(#name, NO_PROGRAMS); \
+        va_list list; \
+        va_start(list, first); \
+        int result = execute_list(execute, program, first, list, has_variables); \
+        va_end(list); \
+        return result; \
+    }
+
+REFUSE_WITH_A_LIST(execl, execve, false)
+REFUSE_WITH_A_LIST(execlp, execvpe, false)
+REFUSE_WITH_A_LIST(execle, execve, true)

@@ -1,0 +1,118 @@
+/* Fibers as real threads that pass a baton, which debuggers and valgrind understand.
+ *
+ * No simulated thread is current in any of this, so its calls reach libc. Only the thread that has the baton takes
+ * the watchdog's signal, since that is the one to blame. */
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <setjmp.h>
+#include <signal.h>
+
+#include "sim/runtime/fiber_kind.h"
+#include "sim/zookeeper/memory.h"
+
+enum { NAME_SIZE = 16 };
+
+struct baton {
+    struct fiber fiber;
+    void (*entry)(void);
+    pthread_t thread;
+    sem_t turn;
+    jmp_buf exit;
+    bool must_exit;
+    char signal_stack[SIGNAL_STACK_SIZE];
+};
+
+static sem_t host_turn;
+static cpu_set_t host_cores;
+
+static void mask_the_watchdog(int how) {
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(how, &alarm, NULL);
+}
+
+static void take(sem_t *turn) {
+    while (sem_wait(turn) != 0) {
+    }
+    mask_the_watchdog(SIG_UNBLOCK);
+}
+
+static void pass(sem_t *own_turn, sem_t *other_turn) {
+    int saved_errno = errno;
+    mask_the_watchdog(SIG_BLOCK);
+    sem_post(other_turn);
+    take(own_turn);
+    errno = saved_errno;
+}
+
+static void prepare(void) { sem_init(&host_turn, 0, 0); }
+
+/* On one core a pass wakes no other, which makes it several times faster. New threads inherit this. */
+static void begin(void) {
+    cpu_set_t this_core = {0};
+    CPU_SET((size_t)sched_getcpu(), &this_core);
+    sched_getaffinity(0, sizeof host_cores, &host_cores);
+    sched_setaffinity(0, sizeof this_core, &this_core);
+}
+
+static void end(void) { sched_setaffinity(0, sizeof host_cores, &host_cores); }
+
+static void *live(void *argument) {
+    struct baton *baton = argument;
+    stack_t earlier;
+    sigaltstack(&(stack_t){.ss_sp = baton->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, &earlier);
+    take(&baton->turn);
+    if (!_setjmp(baton->exit)) {
+        errno = 0;
+        baton->entry();
+    }
+    sigaltstack(&earlier, NULL);
+    return NULL;
+}
+
+static struct fiber *create(void (*entry)(void), const char *name) {
+    char *stack = fiber_map_stack();
+    if (stack == NULL) return NULL;
+    struct baton *baton = NEW(struct baton);
+    baton->fiber.stack = stack;
+    baton->entry = entry;
+    sem_init(&baton->turn, 0, 0);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, STACK_SIZE);
+    mask_the_watchdog(SIG_BLOCK);
+    int error = pthread_create(&baton->thread, &attributes, live, baton);
+    mask_the_watchdog(SIG_UNBLOCK);
+    pthread_attr_destroy(&attributes);
+    if (error) {
+        free(baton);
+        return NULL;
+    }
+    size_t length = strlen(name);
+    pthread_setname_np(baton->thread, name + (length < NAME_SIZE ? 0 : length + 1 - NAME_SIZE));
+    return &baton->fiber;
+}
+
+static void switch_to(struct fiber *fiber) { pass(&host_turn, &((struct baton *)fiber)->turn); }
+
+static void yield(struct fiber *fiber, bool for_good) {
+    (void)for_good;
+    struct baton *baton = (struct baton *)fiber;
+    pass(&baton->turn, &host_turn);
+    if (baton->must_exit) _longjmp(baton->exit, 1); /* abandoned, never unwound */
+}
+
+static void destroy(struct fiber *fiber) {
+    struct baton *baton = (struct baton *)fiber;
+    baton->must_exit = true;
+    sem_post(&baton->turn);
+    pthread_join(baton->thread, NULL);
+    sem_destroy(&baton->turn);
+    fiber_unmap_stack(fiber->stack);
+    free(baton);
+}
+
+const struct fiber_kind BATONS = {prepare, begin, end, create, switch_to, yield, destroy};
