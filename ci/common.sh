@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Debian 12's names.
-BUILD_PACKAGES=(gcc libc6-dev binutils cmake ninja-build pkg-config uthash-dev libmd-dev libuv1-dev
-    libjansson-dev libzookeeper-mt-dev libcmocka-dev)
+BUILD_PACKAGES=(gcc g++ libc6-dev binutils cmake ninja-build pkg-config uthash-dev libmd-dev libuv1-dev
+    libjansson-dev libzookeeper-mt-dev libcmocka-dev libgtest-dev libgmock-dev libevent-dev libzookeeper-st2)
 
 # install_packages PACKAGE...: those that are missing.
 install_packages() {

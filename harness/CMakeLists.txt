@@ -24,27 +24,10 @@ target_link_libraries(zksim INTERFACE zksim-core zookeeper_mt)
 target_compile_definitions(zksim INTERFACE THREADED)
 add_library(zksim::zksim ALIAS zksim)
 
-# libzksim-server.so: the ensemble on real sockets. It interposes nothing.
-zksim_objects(zksim_server server/server.c)
-target_include_directories(zksim_server PRIVATE include)
-set(server_parts zksim_server zksim_tcp zksim_world zksim_zookeeper md ${ZKSIM_UV_LINK_LIBRARIES} Threads::Threads)
-add_library(zksim-server SHARED)
-target_link_libraries(zksim-server PRIVATE ${server_parts})
-target_include_directories(zksim-server INTERFACE ${public_headers})
-set_target_properties(zksim-server PROPERTIES EXPORT_NAME server VERSION ${PROJECT_VERSION} SOVERSION 0)
-add_library(zksim::server ALIAS zksim-server)
+add_subdirectory(server)
+add_subdirectory(command)
 
-# The command has its own copy of that, so it runs from wherever it is installed.
-file(GLOB sources CONFIGURE_DEPENDS command/*.c)
-zksim_objects(zksim_command ${sources})
-target_include_directories(zksim_command PRIVATE include)
-target_compile_definitions(zksim_command PRIVATE ZKSIM_VERSION="${PROJECT_VERSION}")
-add_executable(zksim-command)
-target_link_libraries(zksim-command PRIVATE zksim_command zksim_page jansson ${server_parts})
-set_target_properties(zksim-command PROPERTIES OUTPUT_NAME zksim EXPORT_NAME command
-                                               RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-
-install(TARGETS zksim zksim-core zksim-server zksim-command EXPORT zksim-targets)
+install(TARGETS zksim zksim-core EXPORT zksim-targets)
 install(DIRECTORY include/ TYPE INCLUDE)
 zksim_install_pkg_config(zksim)
 zksim_install_pkg_config(zksim-core)
@@ -52,5 +35,4 @@ zksim_install_pkg_config(zksim-server)
 
 if(ZKSIM_BUILD_TESTS)
   add_subdirectory(tests)
-  add_subdirectory(server/tests)
 endif()

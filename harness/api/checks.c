@@ -17,6 +17,11 @@ void zksim_internal_fail(const char *file, int line, const char *condition, cons
     runtime_end(FAILED, check, message);
 }
 
+void zksim_internal_skip(void) {
+    enter("GTEST_SKIP");
+    runtime_end(SKIPPED, "", "");
+}
+
 void zksim_internal_begin_waiting(const char *file, int line, const char *condition, int64_t within_ms) {
     enter("zksim_eventually");
     if (within_ms < 0) runtime_fail("%s:%d: zksim_eventually cannot wait for a negative time", basename(file), line);

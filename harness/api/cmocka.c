@@ -63,7 +63,7 @@ void _fail(const char *file, int line) {
 }
 
 void _skip(const char *file, int line) {
-    if (current_thread) runtime_end(SKIPPED, "", "");
+    if (current_thread) zksim_internal_skip();
     REAL(_skip)(file, line);
 }
 
@@ -85,6 +85,7 @@ void zksim_internal_run_test(void **state) {
     if (result.failed) {
         if (result.seed > 0) cm_print_error("seed %llu: ", (unsigned long long)result.seed);
         cm_print_error("%s\n", result.message);
+        if (*zksim_internal_how_to_repeat()) cm_print_error("%s\n", zksim_internal_how_to_repeat());
         _fail(test->name, 0);
     } else if (result.runs == 0) {
         _skip(test->name, 0);

@@ -18,20 +18,32 @@ struct headline report_headline(const struct finding *finding) {
     return headline;
 }
 
-static void print_own_command(void) {
+static struct buffer how_to_repeat;
+
+const char *zksim_internal_how_to_repeat(void) { return buffer_text(&how_to_repeat); }
+
+void report_forget(void) { buffer_free(&how_to_repeat); }
+
+static void append_own_command(struct buffer *out) {
     FILE *arguments = fopen("/proc/self/cmdline", "r");
     char *word = NULL;
     size_t capacity = 0;
-    fputs(" ", stderr);
-    print_as_word(stderr, program_invocation_name);
     for (int index = 0; arguments && getdelim(&word, &capacity, '\0', arguments) > 0; index++) {
-        if (index == 0) continue;
-        fputs(" ", stderr);
-        print_as_word(stderr, word);
+        buffer_append_text(out, " ");
+        append_as_word(out, index == 0 ? program_invocation_name : word);
     }
-    fputs("\n", stderr);
     free(word);
     if (arguments) fclose(arguments);
+}
+
+static void note_how_to_repeat(const struct settings *settings, uint64_t seed, const struct buffer *replay) {
+    report_forget();
+    if (replay->size > 0)
+        buffer_append_text(&how_to_repeat, "ZKSIM_REPLAY=");
+    else
+        buffer_printf(&how_to_repeat, "ZKSIM_SEED=%" PRIu64 " ZKSIM_FILTER=", seed);
+    append_as_word(&how_to_repeat, replay->size > 0 ? replay->data : settings->name);
+    append_own_command(&how_to_repeat);
 }
 
 static void print_labelled(const char *label, const struct buffer *text) {
@@ -51,14 +63,9 @@ void report_failure(const struct settings *settings, const struct finding *findi
     timeline_print_story(stderr, finding->trace);
     if (finding->outcome.details[0]) fputs("\n", stderr);
     frames_print_details(stderr, finding->outcome.details);
-    if (files->replay.size > 0) {
-        fputs("\n  replay    ZKSIM_REPLAY=", stderr);
-        print_as_word(stderr, files->replay.data);
-    } else {
-        fprintf(stderr, "\n  repeat    ZKSIM_SEED=%" PRIu64 " ZKSIM_FILTER=", finding->seed);
-        print_as_word(stderr, settings->name);
-    }
-    print_own_command();
+    note_how_to_repeat(settings, finding->seed, &files->replay);
+    fputs("\n", stderr);
+    print_labelled(files->replay.size > 0 ? "replay" : "repeat", &how_to_repeat);
     print_labelled("timeline", &files->page);
     print_labelled("warning", &files->error);
 }

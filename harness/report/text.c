@@ -32,13 +32,13 @@ void print_as_text(FILE *out, const char *text) {
     buffer_free(&safe);
 }
 
-void print_as_word(FILE *out, const char *word) {
+void append_as_word(struct buffer *out, const char *word) {
     const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./=:,+@";
     const char *quote = *word == '\0' || word[strspn(word, plain)] != '\0' ? "'" : "";
     struct buffer quoted = {0};
     buffer_append_text(&quoted, quote);
     for (; *word; word++) buffer_append(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
     buffer_append_text(&quoted, quote);
-    print_as_text(out, quoted.data);
+    append_as_text(out, bytes_of(quoted.data));
     buffer_free(&quoted);
 }

@@ -7,6 +7,6 @@
 void append_as_text(struct buffer *out, struct bytes bytes);
 void print_as_text(FILE *out, const char *text);
 /* As one word for a shell. */
-void print_as_word(FILE *out, const char *word);
+void append_as_word(struct buffer *out, const char *word);
 
 #endif
