@@ -16,7 +16,17 @@ static char *next_item(const char **list) {
     return copy_of(item, length);
 }
 
+static struct finding *list(const struct settings *settings) {
+    if (!settings->is_selected) return NULL;
+    fputs("zksim scenario: ", stdout);
+    print_as_text(stdout, settings->name);
+    fputs("\n", stdout);
+    fflush(stdout);
+    return NULL;
+}
+
 static struct finding *find_failure(const struct settings *settings, struct tally *tally) {
+    if (settings->only_lists) return list(settings);
     if (settings->replay) return run_replay_file(settings, settings->replay, true, tally);
     if (!settings->is_selected) return NULL;
     struct finding *finding = NULL;

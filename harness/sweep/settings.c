@@ -90,7 +90,7 @@ static size_t read_jobs(void) {
 static void warn_of_unknown_variables(void) {
     static const char prefix[] = "ZKSIM_",
                       known[] = " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG "
-                                "TRACE_LIMIT THREADS BREAK HOSTS CONTROL ";
+                                "TRACE_LIMIT THREADS BREAK LIST HOSTS CONTROL ";
     static pid_t warned;
     for (char **variable = environ; warned != getpid() && *variable; variable++) {
         if (strncmp(*variable, prefix, strlen(prefix)) != 0) continue;
@@ -133,6 +133,7 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     read_number("ZKSIM_TRACE_LIMIT", 1, MOST_TRACE_MEGABYTES, &megabytes);
     settings.trace_size = megabytes << 20;
     settings.traces = read_flag("ZKSIM_TRACE");
+    settings.only_lists = read_flag("ZKSIM_LIST");
     settings.summarises = read_flag("ZKSIM_SUMMARY");
     settings.jobs = read_jobs();
     read_seeds(&settings);

@@ -15,7 +15,7 @@ struct settings {
     uint64_t first_seed, seeds;
     int64_t time_limit_us, watchdog_us, shrink_us;
     size_t jobs, trace_size;
-    bool traces, summarises, uses_real_threads;
+    bool only_lists, traces, summarises, uses_real_threads;
     bool runs_in_place; /* for a debugger: once, in the caller's process */
     uint64_t break_step;
 };

@@ -72,6 +72,12 @@ static void the_filter_chooses_by_name_or_by_variant(void **state) {
     assert_string_equal(printed, "xxx");
 }
 
+static void a_listing_names_the_scenario_and_runs_nothing(void **state) {
+    (void)state;
+    assert_int_equal(run_quietly(print_the_argument, (zksim_options){.variant = "big"}, "ZKSIM_LIST=1").runs, 0);
+    assert_string_equal(printed, "zksim scenario: scenario/big\n");
+}
+
 static void a_trace_shows_the_timeline_and_the_log_of_the_client(void **state) {
     (void)state;
     run_quietly(tell_the_first_leader, (zksim_options){.seeds = 1}, "ZKSIM_TRACE=True");
@@ -187,6 +193,7 @@ int main(void) {
         cmocka_unit_test(each_contender_leads_first_in_some_seed_and_nothing_else_is_printed),
         cmocka_unit_test(the_lowest_failing_seed_is_reported_whatever_the_jobs),
         cmocka_unit_test(the_filter_chooses_by_name_or_by_variant),
+        cmocka_unit_test(a_listing_names_the_scenario_and_runs_nothing),
         cmocka_unit_test(a_trace_shows_the_timeline_and_the_log_of_the_client),
         cmocka_unit_test(misuse_outside_a_run_ends_the_program_with_the_cause),
         cmocka_unit_test(a_misspelt_variable_and_a_filter_that_matches_nothing_get_warnings),
