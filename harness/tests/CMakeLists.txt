@@ -22,3 +22,13 @@ target_link_libraries(harness_failures PRIVATE zksim_test_support)
 add_test(NAME harness_page_test
          COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/page_test.py" $<TARGET_FILE:harness_failures>
                  $<TARGET_FILE:zksim-command> "${CMAKE_CURRENT_BINARY_DIR}")
+
+add_executable(harness_debuggee debuggee.c)
+target_link_libraries(harness_debuggee PRIVATE zksim_test_support)
+add_test(NAME harness_debugger_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/debugger_test.sh" $<TARGET_FILE:harness_debuggee>)
+
+find_package(GTest CONFIG REQUIRED)
+add_executable(harness_gtest_test gtest_test.cpp)
+target_link_libraries(harness_gtest_test PRIVATE zksim::zksim GTest::gmock_main)
+target_compile_options(harness_gtest_test PRIVATE -O0) # it compiles three times as fast
+add_test(NAME harness_gtest_test COMMAND harness_gtest_test)

@@ -1,6 +1,5 @@
-/* Sweeps: which seeds they run, that a seed is one exact run, and that a mistake ends only its own. */
-#include <assert.h>
-#include <pthread.h>
+/* Sweeps: which seeds they run, and that a seed is one exact run. */
+#include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -19,12 +18,13 @@ static uint64_t digest_of(const char *environment, bool reuse_process) {
     return result.digest;
 }
 
-static void the_digest_is_the_same_whatever_the_jobs_the_reuse_or_the_tracing(void **state) {
+static void the_digest_is_the_same_whatever_the_jobs_the_reuse_the_tracing_or_the_threads(void **state) {
     (void)state;
     uint64_t digest = digest_of("ZKSIM_JOBS=1", false);
     assert_int_equal(digest_of("ZKSIM_JOBS=5", false), digest);
     assert_int_equal(digest_of("ZKSIM_JOBS=1", true), digest);
     assert_int_equal(digest_of("ZKSIM_TRACE=1", false), digest);
+    assert_int_equal(digest_of("ZKSIM_THREADS=1", false), digest);
     assert_int_not_equal(digest_of("ZKSIM_FIRST_SEED=2", false), digest);
 }
 
@@ -126,69 +126,9 @@ static void no_worker_outlives_its_sweep(void **state) {
     close(lifeline[0]);
 }
 
-static void crash(void *pointer) { *(volatile int *)pointer = 1; }
-
-static void a_crash(void) {
-    zksim_spawn("a", crash, NULL);
-    zksim_join("a");
-}
-
-static void a_crash_has_a_backtrace(void) { a_crash(); }
-
-static void a_kill_signal(void) { raise(SIGKILL); }
-
-static void a_plain_assert(void) { assert(zksim_now() == 1); }
-
-static int descend(int depth) { // NOLINT(misc-no-recursion)
-    volatile char frame[1024] = {1};
-    return depth < 0 ? 0 : descend(depth + 1) + frame[0];
-}
-
-static void a_stack_overflow(void) { descend(0); }
-
-static pthread_mutex_t locks[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-
-static void lock_both(void *first) {
-    pthread_mutex_lock(first);
-    sleep(1);
-    pthread_mutex_lock(first == locks ? locks + 1 : locks);
-}
-
-static void a_deadlock_while_another_thread_runs(void) {
-    zksim_spawn("a", lock_both, locks);
-    zksim_spawn("b", lock_both, locks + 1);
-    zksim_sleep(5000);
-}
-
-static void a_wait_for_nobody(void) {
-    start_cluster(1);
-    zksim_spawn("a", NULL, NULL);
-    zksim_join("a");
-}
-
-static void a_run_without_end(void) {
-    for (;;) sleep(600);
-}
-
-static void spin(void) {
-    for (volatile bool spinning = true; spinning;) {
-    }
-}
-
-static void a_spin_loop_is_stopped(void **state) {
-    (void)state;
-    assert_true(run_quietly(spin, (zksim_options){.seeds = 1}, "ZKSIM_WATCHDOG=100ms").failed);
-    assert_contains(printed, "test/0 is stuck in real time");
-}
-
-static void a_name_with_an_escape(void) {
-    zksim_hold("\033[2J", 1);
-    zksim_hold("\033[2J", 1);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_digest_is_the_same_whatever_the_jobs_the_reuse_or_the_tracing),
+        cmocka_unit_test(the_digest_is_the_same_whatever_the_jobs_the_reuse_the_tracing_or_the_threads),
         cmocka_unit_test(a_seed_does_not_depend_on_those_before_it),
         cmocka_unit_test(each_contender_leads_first_in_some_seed_and_nothing_else_is_printed),
         cmocka_unit_test(the_lowest_failing_seed_is_reported_whatever_the_jobs),
@@ -198,16 +138,6 @@ int main(void) {
         cmocka_unit_test(misuse_outside_a_run_ends_the_program_with_the_cause),
         cmocka_unit_test(a_misspelt_variable_and_a_filter_that_matches_nothing_get_warnings),
         cmocka_unit_test(no_worker_outlives_its_sweep),
-        fails_with(a_crash, "a/0 crashed with SIGSEGV"),
-        fails_with(a_crash_has_a_backtrace, "crash at sweep_test.c:"),
-        fails_with(a_kill_signal, "ended by SIGKILL"),
-        fails_with(a_plain_assert, "assert(zksim_now() == 1) failed in test/0"),
-        fails_with(a_stack_overflow, "stack overflow in test/0"),
-        fails_with(a_deadlock_while_another_thread_runs, "a/0 waits for a mutex held by b/0"),
-        fails_with(a_wait_for_nobody, "deadlock: every thread waits"),
-        fails_with(a_run_without_end, "time limit of 3600s"),
-        cmocka_unit_test(a_spin_loop_is_stopped),
-        fails_with(a_name_with_an_escape, "hold \\x1b[2J"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

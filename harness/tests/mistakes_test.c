@@ -1,0 +1,162 @@
+/* Every mistake fails only its own run, and the report names the cause, the thread and the line. */
+#include <assert.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "harness/tests/support.h"
+
+static void crash(void *pointer) { *(volatile int *)pointer = 1; }
+
+static void a_crash(void) {
+    zksim_spawn("a", crash, NULL);
+    zksim_join("a");
+}
+
+static void a_crash_has_a_backtrace(void) { a_crash(); }
+
+static void a_kill_signal(void) { raise(SIGKILL); }
+
+static void a_plain_assert(void) { assert(zksim_now() == 1); }
+
+static int descend(int depth) { // NOLINT(misc-no-recursion)
+    volatile char frame[1024] = {1};
+    return depth < 0 ? 0 : descend(depth + 1) + frame[0];
+}
+
+static void a_stack_overflow(void) { descend(0); }
+
+static pthread_mutex_t locks[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+
+static void lock_both(void *first) {
+    pthread_mutex_lock(first);
+    sleep(1);
+    pthread_mutex_lock(first == locks ? locks + 1 : locks);
+    pthread_mutex_unlock(first);
+}
+
+static void a_deadlock_while_another_thread_runs(void) {
+    zksim_spawn("a", lock_both, locks);
+    zksim_spawn("b", lock_both, locks + 1);
+    zksim_sleep(5000);
+}
+
+static void a_wait_for_nobody(void) {
+    start_cluster(1);
+    zksim_spawn("a", NULL, NULL);
+    zksim_join("a");
+}
+
+static void a_run_without_end(void) {
+    for (;;) sleep(600);
+}
+
+static void spin(void) {
+    for (volatile bool spinning = true; spinning;) {
+    }
+}
+
+static void a_spin_loop_is_stopped_and_not_run_again(void **state) {
+    (void)state;
+    const char *environments[] = {"ZKSIM_WATCHDOG=300ms", "ZKSIM_WATCHDOG=300ms;ZKSIM_THREADS=1"};
+    for (size_t i = 0; i < 2; i++) {
+        assert_true(run_quietly(spin, (zksim_options){.seeds = 1}, environments[i]).failed);
+        assert_contains(printed, "test/0 is stuck in real time");
+        assert_contains(printed, "spin at mistakes_test.c:");
+        assert_contains(printed, "repeat    ZKSIM_SEED=1"); /* there is no replay file */
+    }
+}
+
+static void crashes_are_told_alike_on_real_threads(void **state) {
+    (void)state;
+    assert_true(run_quietly(a_stack_overflow, (zksim_options){.seeds = 1}, "ZKSIM_THREADS=1").failed);
+    assert_contains(printed, "stack overflow in test/0");
+    assert_true(
+        run_quietly(a_deadlock_while_another_thread_runs, (zksim_options){.seeds = 1}, "ZKSIM_THREADS=1").failed);
+    assert_contains(printed, "lock_both at mistakes_test.c:");
+}
+
+static void a_crash_in_some_seeds(void) {
+    if (zksim_random(25) == 0) a_crash();
+}
+
+static void a_crash_fails_only_its_own_run_even_in_a_reused_process(void **state) {
+    (void)state;
+    zksim_result forked = run_quietly(a_crash_in_some_seeds, (zksim_options){0}, "ZKSIM_FIRST_SEED=20");
+    zksim_result reused =
+        run_quietly(a_crash_in_some_seeds, (zksim_options){.reuse_process = true}, "ZKSIM_FIRST_SEED=20");
+    assert_true(forked.failed && reused.failed && forked.runs > 2);
+    assert_int_equal(reused.seed, forked.seed);
+    assert_contains(reused.message, "a/0 crashed with SIGSEGV");
+}
+
+static void a_plain_abort(void) { abort(); }
+
+static void a_condition_that_a_stuck_thread_never_meets(void) {
+    pthread_mutex_lock(locks);
+    zksim_spawn("a", lock_both, locks);
+    zksim_eventually(false, 100);
+}
+
+static void a_handle_after_its_close(void) {
+    start_cluster(1);
+    zhandle_t *zk = connect_as("a")->zk;
+    zookeeper_close(zk);
+    zoo_exists(zk, "/", 0, NULL);
+}
+
+static void a_fork(void) { fork(); }
+
+static void an_exec(void) { execlp("true", "true", NULL); }
+
+static void a_shell(void) { exit(system("true")); } // NOLINT(cert-env33-c)
+
+static void an_alarm(void) { alarm(1); }
+
+static void an_interval_timer(void) { setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_sec = 1}, NULL); }
+
+static void a_signal_for_a_simulated_pid(void) { kill(getpid(), 0); }
+
+static void a_wait_for_a_signal_times_out_in_virtual_time(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGTERM);
+    assert_true(sigtimedwait(&set, NULL, &(struct timespec){600, 0}) == -1 && errno == EAGAIN);
+    assert_in_range(zksim_now(), 600000, 600020);
+}
+
+static void a_name_with_an_escape(void) {
+    zksim_hold("\033[2J", 1);
+    zksim_hold("\033[2J", 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        fails_with(a_crash, "a/0 crashed with SIGSEGV"),
+        fails_with(a_crash_has_a_backtrace, "crash at mistakes_test.c:"),
+        fails_with(a_kill_signal, "ended by SIGKILL"),
+        fails_with(a_plain_assert, "assert(zksim_now() == 1) failed in test/0"),
+        fails_with(a_stack_overflow, "stack overflow in test/0"),
+        fails_with(a_deadlock_while_another_thread_runs, "a/0 waits for a mutex held by b/0"),
+        fails_with(a_wait_for_nobody, "deadlock: every thread waits"),
+        fails_with(a_run_without_end, "time limit of 3600s"),
+        fails_with(a_run_without_end, "test/0 waits for a sleep"),
+        fails_with(a_condition_that_a_stuck_thread_never_meets, "a/0 waits for a mutex held by test/0"),
+        cmocka_unit_test(a_spin_loop_is_stopped_and_not_run_again),
+        cmocka_unit_test(crashes_are_told_alike_on_real_threads),
+        cmocka_unit_test(a_crash_fails_only_its_own_run_even_in_a_reused_process),
+        fails_with(a_plain_abort, "test/0 crashed with SIGABRT"),
+        fails_with(a_handle_after_its_close, "test/0 uses a mutex that has been destroyed"),
+        fails_with(a_fork, "test/0 calls fork, which cannot be simulated"),
+        fails_with(an_exec, "test/0 calls execlp, which cannot be simulated"),
+        fails_with(a_shell, "a_shell at mistakes_test.c:"),
+        fails_with(an_alarm, "test/0 calls alarm, which cannot be simulated"),
+        fails_with(an_interval_timer, "test/0 calls setitimer, which cannot be simulated"),
+        fails_with(a_signal_for_a_simulated_pid, "use zksim_kill"),
+        zksim_test(a_wait_for_a_signal_times_out_in_virtual_time),
+        fails_with(a_name_with_an_escape, "hold \\x1b[2J"),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
