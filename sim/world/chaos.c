@@ -138,16 +138,25 @@ void chaos_init(struct world *world) {
     if (world->plan) await_next_line(chaos);
 }
 
+void chaos_reseed(struct world *world, uint64_t seed) {
+    struct chaos *chaos = world->chaos;
+    if (chaos->mix == NULL) chaos->mix = NEW(struct mix);
+    chaos->mix->world = world;
+    chaos->mix->random = random_stream(seed, "faults", 0);
+}
+
+void chaos_remix(struct world *world, unsigned classes) {
+    struct chaos *chaos = world->chaos;
+    if (mix_choose(chaos->mix, classes))
+        world_set_timer(world, &chaos->timer, world->now_us + mix_pause_us(chaos->mix));
+}
+
 bool chaos_begin(struct world *world, unsigned classes) {
     struct chaos *chaos = world->chaos;
     if (chaos->is_running) return world_refuse(world, "chaos is running already");
     if (classes == 0 || (classes & ~(unsigned)CHAOS_ALL))
         return world_refuse(world, "chaos needs one or more classes, such as ZKSIM_NETWORK | ZKSIM_CRASHES");
-    if (chaos->mix == NULL) {
-        chaos->mix = NEW(struct mix);
-        chaos->mix->world = world;
-        chaos->mix->random = random_stream(world->seed, "faults", 0);
-    }
+    if (chaos->mix == NULL) chaos_reseed(world, world->seed);
     if (!mix_choose(chaos->mix, classes))
         return world_refuse(world, "chaos has no node to hit: it spares \"" SCENARIO_PROCESS
                                    "\", so run the code under test in a spawned process");

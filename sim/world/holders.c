@@ -89,6 +89,13 @@ struct node *holders_first(const struct world *world, const char *name) {
     return resource && resource->shares ? resource->shares->process : NULL;
 }
 
+void holders_visit(const struct world *world, void (*visit)(const char *resource, const struct node *holder, void *arg),
+                   void *arg) {
+    for (const struct resource *resource = world->resources; resource; resource = resource->hh.next)
+        for (const struct share *share = resource->shares; share; share = share->next)
+            visit(resource->name, share->process, arg);
+}
+
 bool holders_fenced_write(struct node *process, const char *name, int64_t value, bool *accepted) {
     struct world *world = process->world;
     struct resource *resource = find_or_add(world, name);

@@ -20,6 +20,7 @@ struct zk_options {
     int first_leader;
     int connections_per_address; /* maxClientCnxns; 0 for any number */
     bool read_only_mode;         /* readonlymode.enabled, with localSessionsEnabled */
+    bool hides_client_ports;     /* from the membership, which a client such as Curator would follow */
     struct zk_endpoint {
         uint32_t address; /* IPv4, in host order */
         uint16_t port;

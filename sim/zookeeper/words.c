@@ -113,9 +113,11 @@ void zk_write_membership(const struct zk_ensemble *ensemble, struct buffer *out)
     if (ensemble->count == 1) return;
     for (int i = 0; i < ensemble->count; i++) {
         struct zk_endpoint at = ensemble->options.endpoints[i];
-        buffer_printf(out, "server.%d=" ADDRESS_FORMAT ":2888:3888:%s;" ADDRESS_FORMAT ":%u\n", i + 1,
-                      ADDRESS_OCTETS(at.address), i < ensemble->options.voters ? "participant" : "observer",
-                      ADDRESS_OCTETS(at.address), at.port);
+        buffer_printf(out, "server.%d=" ADDRESS_FORMAT ":2888:3888:%s", i + 1, ADDRESS_OCTETS(at.address),
+                      i < ensemble->options.voters ? "participant" : "observer");
+        if (!ensemble->options.hides_client_ports)
+            buffer_printf(out, ";" ADDRESS_FORMAT ":%u", ADDRESS_OCTETS(at.address), at.port);
+        buffer_append_text(out, "\n");
     }
     buffer_append_text(out, "version=0");
 }
