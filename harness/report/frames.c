@@ -36,7 +36,7 @@ void frames_append_place(struct buffer *out, uintptr_t address) {
 }
 
 static bool is_ours(const char *file) {
-    static const char *const folders[] = {"/sim/runtime/", "/sim/libc/", "/harness/api/"};
+    static const char *const folders[] = {"/sim/runtime/", "/sim/libc/", "/harness/api/", "/libsanitizer/"};
     for (size_t i = 0; i < COUNT(folders); i++)
         if (strstr(file, folders[i])) return true;
     return false;

@@ -5,6 +5,7 @@
 #include "harness/report/report.h"
 #include "harness/report/text.h"
 #include "harness/sweep/investigate.h"
+#include "sim/runtime/sanitizers.h"
 
 /* The next item of a comma-separated list, without the spaces around it, for free(); NULL after the last. */
 static char *next_item(const char **list) {
@@ -59,7 +60,9 @@ zksim_result zksim_run(const char *name, void (*scenario)(void), const zksim_opt
     trials_check_linking();
     report_forget();
     struct tally tally = {0};
+    sanitizers_overlook_allocations(true); /* a fork never returns here, so the compiler drops its pointers there */
     struct finding *finding = find_failure(&settings, &tally);
+    sanitizers_overlook_allocations(false);
 
     zksim_result result = {.runs = tally.runs, .digest = tally.digest};
     if (finding && finding->outcome.verdict == SKIPPED) {

@@ -111,8 +111,7 @@ static _Noreturn void be_the_child(struct stage *stage, const struct trial *tria
         tally_add_run(&stage->tally, stage->seed, &stage->outcome);
     }
     fflush(NULL);
-    if (&__gcov_master) exit(0); /* which is when gcov writes its counts */
-    _exit(0);
+    exit_with_coverage();
 }
 
 /* No handler had a chance: SIGKILL, or a sanitizer that ends the process after its report. */

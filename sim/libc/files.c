@@ -98,6 +98,7 @@ INTERPOSER int pipe2(int numbers[2], int flags) {
 
 INTERPOSER int pipe(int numbers[2]) {
     OUTSIDE_A_RUN_CALL(pipe, numbers);
+    if (sanitizers_are_calling(__builtin_return_address(0))) return REAL(pipe)(numbers);
     return pipe2(numbers, 0);
 }
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "sim/runtime/locks.h"
-#include "sim/runtime/sanitizers.h"
 
 enum { MOST_FRAMES = 32, MOST_THREADS_SHOWN = 24, WATCHDOG_LOOKS = 10 };
 
@@ -154,17 +153,6 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     add_backtrace(3); /* after add_backtrace, this handler and the kernel's trampoline */
     fflush(stdout);
     _exit(0);
-}
-
-/* ASan calls this before it prints a report. Its symbolizer needs real descriptors. */
-IF_LINKED void __asan_on_error(void);
-void __asan_on_error(void) {
-    if (current_thread == NULL) return;
-    char message[256];
-    snprintf(message, sizeof message, "AddressSanitizer: %s in %s; its report is above",
-             __asan_get_report_description(), thread_name(current_thread).text);
-    runtime_decide(FAILED, __asan_get_report_description(), message);
-    current_thread = NULL;
 }
 
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, SIGALRM};

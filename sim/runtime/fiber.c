@@ -20,6 +20,8 @@ void fibers_prepare(bool as_real_threads) {
     kind->prepare();
 }
 
+bool fibers_are_real_threads(void) { return kind == &BATONS; }
+
 void fibers_begin(void) { kind->begin(); }
 
 void fibers_end(void) { kind->end(); }
@@ -55,4 +57,5 @@ bool fiber_overflowed_at(const struct fiber *fiber, const void *address) {
 void fiber_show_to_leak_check(struct fiber *fiber) {
     fiber->is_a_root = __lsan_register_root_region && fiber->deepest;
     if (fiber->is_a_root) __lsan_register_root_region(used_from(fiber), used_size(fiber));
+    if (fiber->is_a_root) sanitizers_show_fake_frames(fiber->fake_stack, used_from(fiber), used_size(fiber));
 }

@@ -11,6 +11,7 @@ struct fiber;
 
 /* Work that is the same for every run, to be done once before forking. */
 void fibers_prepare(bool as_real_threads);
+bool fibers_are_real_threads(void);
 /* Around a run: the caller's own thread-locals are put aside, and back. */
 void fibers_begin(void);
 void fibers_end(void);

@@ -10,6 +10,7 @@ enum { GUARD_SIZE = 256 * 1024 };
 struct fiber {
     char *stack;
     const char *deepest; /* in use when it last yielded */
+    void *fake_stack;    /* ASan's */
     bool is_a_root;
 };
 

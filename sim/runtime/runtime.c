@@ -53,10 +53,12 @@ void runtime_run(const struct run *run) {
     process_attach(test, run_scenario, NULL);
     node_start(test);
 
+    bool overlooked = sanitizers_overlook_allocations(false);
     fibers_begin();
     scheduler_run();
     diagnosis_finish();
     fibers_end();
+    sanitizers_overlook_allocations(overlooked);
     check_for_leaks();
 }
 

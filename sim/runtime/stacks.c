@@ -13,7 +13,6 @@ struct stack {
     struct fiber fiber;
     struct context context;
     void (*entry)(void);
-    void *fake_stack; /* ASan's */
     int saved_errno;
     struct stack *next_spare;
     char thread_locals[];
@@ -59,7 +58,7 @@ static void end(void) { thread_locals_load(host.thread_locals); }
 
 static void arrive(struct stack *stack) {
     if (__sanitizer_finish_switch_fiber)
-        __sanitizer_finish_switch_fiber(stack->fake_stack, &host.stack, &host.stack_size);
+        __sanitizer_finish_switch_fiber(stack->fiber.fake_stack, &host.stack, &host.stack_size);
     errno = stack->saved_errno;
 }
 
@@ -98,7 +97,7 @@ static void yield(struct fiber *fiber, bool for_good) {
     struct stack *stack = (struct stack *)fiber;
     stack->saved_errno = errno;
     if (__sanitizer_start_switch_fiber)
-        __sanitizer_start_switch_fiber(for_good ? NULL : &stack->fake_stack, host.stack, host.stack_size);
+        __sanitizer_start_switch_fiber(for_good ? NULL : &fiber->fake_stack, host.stack, host.stack_size);
     context_switch(&stack->context, &host.context);
     arrive(stack);
 }
