@@ -11,21 +11,23 @@ file(GLOB sources CONFIGURE_DEPENDS api/*.c sweep/*.c replay/*.c report/*.c)
 zksim_objects(zksim_harness ${sources})
 target_include_directories(zksim_harness PRIVATE include)
 target_compile_options(zksim_harness PRIVATE -U_FORTIFY_SOURCE "-idirafter${ZKSIM_BACKTRACE_INCLUDE}")
-zksim_join_objects(zksim-core OUTPUT_NAME zksim ARCHIVES "${ZKSIM_BACKTRACE_LIBRARY}"
+zksim_join_objects(zksim-core OUTPUT_NAME zksim ARCHIVES "${ZKSIM_BACKTRACE_LIBRARY}" LOCAL "backtrace_?*"
                    OBJECTS zksim_harness zksim_page zksim_libc zksim_runtime zksim_world zksim_zookeeper)
 target_include_directories(zksim-core INTERFACE ${public_headers})
-target_link_libraries(zksim-core INTERFACE md jansson)
+target_link_libraries(zksim-core INTERFACE ${ZKSIM_MD_LINK_LIBRARIES} ${ZKSIM_JANSSON_LINK_LIBRARIES})
 target_link_options(zksim-core INTERFACE "LINKER:-u,zksim_run")
 set_target_properties(zksim-core PROPERTIES EXPORT_NAME core)
 add_library(zksim::core ALIAS zksim-core)
 
 add_library(zksim INTERFACE)
-target_link_libraries(zksim INTERFACE zksim-core zookeeper_mt)
+target_link_libraries(zksim INTERFACE zksim-core "${ZKSIM_ZOOKEEPER_MT}")
+target_include_directories(zksim SYSTEM INTERFACE "${ZKSIM_ZOOKEEPER_INCLUDE}")
 target_compile_definitions(zksim INTERFACE THREADED)
 add_library(zksim::zksim ALIAS zksim)
 
 add_subdirectory(server)
 add_subdirectory(command)
+add_executable(zksim::command ALIAS zksim-command)
 
 install(TARGETS zksim zksim-core EXPORT zksim-targets)
 install(DIRECTORY include/ TYPE INCLUDE)

@@ -9,6 +9,7 @@ find_path(ZKSIM_UTHASH_INCLUDE uthash.h REQUIRED)
 # The client has no .pc file.
 find_path(ZKSIM_ZOOKEEPER_INCLUDE zookeeper/zookeeper.h REQUIRED)
 find_library(ZKSIM_ZOOKEEPER_MT zookeeper_mt REQUIRED)
+cmake_path(GET ZKSIM_ZOOKEEPER_MT PARENT_PATH ZKSIM_ZOOKEEPER_FOLDER)
 include_directories(SYSTEM ${ZKSIM_UTHASH_INCLUDE} ${ZKSIM_ZOOKEEPER_INCLUDE} ${ZKSIM_MD_INCLUDE_DIRS}
                     ${ZKSIM_JANSSON_INCLUDE_DIRS})
 

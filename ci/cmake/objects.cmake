@@ -1,4 +1,4 @@
-# How the sources of sim/ and harness/ become libraries.
+# How the sources become libraries.
 
 # zksim_objects(NAME file...): sources that include each other from the top of the project, and export nothing.
 # They always have debug information, by which a backtrace tells their frames from the user's.
@@ -10,15 +10,17 @@ function(zksim_objects name)
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
 endfunction()
 
-# zksim_join_objects(NAME OUTPUT_NAME file OBJECTS library... [ARCHIVES file...])
-# A static library of one member, in which hidden symbols are local and so cannot clash with a user's.
+# zksim_join_objects(NAME OUTPUT_NAME file OBJECTS library... [ARCHIVES file...] [LOCAL pattern...])
+# A static library of one member, in which hidden symbols and those that fit a pattern are local, and so cannot clash
+# with a user's.
 function(zksim_join_objects name)
-  cmake_parse_arguments(arg "" "OUTPUT_NAME" "OBJECTS;ARCHIVES" ${ARGN})
+  cmake_parse_arguments(arg "" "OUTPUT_NAME" "OBJECTS;ARCHIVES;LOCAL" ${ARGN})
+  list(TRANSFORM arg_LOCAL PREPEND --localize-symbol=)
   list(TRANSFORM arg_OBJECTS REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
   set(joined "${CMAKE_CURRENT_BINARY_DIR}/${arg_OUTPUT_NAME}.o")
   add_custom_command(OUTPUT "${joined}"
     COMMAND "${CMAKE_LINKER}" -r -o "${joined}" ${objects} ${arg_ARCHIVES}
-    COMMAND "${CMAKE_OBJCOPY}" --localize-hidden --wildcard "--localize-symbol=backtrace_?*" "${joined}"
+    COMMAND "${CMAKE_OBJCOPY}" --localize-hidden --wildcard ${arg_LOCAL} "${joined}"
     DEPENDS ${arg_OBJECTS} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${name} STATIC "${joined}")
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C OUTPUT_NAME ${arg_OUTPUT_NAME})

@@ -17,5 +17,16 @@ function(zksim_install_cmake_package)
   set(folder "${CMAKE_INSTALL_LIBDIR}/cmake/zksim")
   write_basic_package_version_file(zksim-config-version.cmake COMPATIBILITY AnyNewerVersion)
   install(EXPORT zksim-targets NAMESPACE zksim:: DESTINATION "${folder}")
-  install(FILES ci/cmake/zksim-config.cmake "${PROJECT_BINARY_DIR}/zksim-config-version.cmake" DESTINATION "${folder}")
+  install(FILES ci/cmake/zksim-config.cmake "${PROJECT_BINARY_DIR}/zksim-config-version.cmake"
+                ci/cmake/zksim-discover-scenarios.cmake ci/cmake/zksim-add-scenarios.cmake DESTINATION "${folder}")
+endfunction()
+
+# They keep their folders, and so their links to each other.
+function(zksim_install_manuals)
+  file(GLOB_RECURSE pages RELATIVE "${PROJECT_SOURCE_DIR}" ci/*.md harness/*.md harness/*.png recipes/*.md
+       scenarios/*.md scenarios/examples/* sim/*.md)
+  foreach(page README.md ${pages})
+    cmake_path(GET page PARENT_PATH folder)
+    install(FILES "${page}" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/zksim/${folder}")
+  endforeach()
 endfunction()

@@ -11,8 +11,9 @@ endforeach()
 
 add_executable(harness_digest digest.c)
 target_link_libraries(harness_digest PRIVATE zksim_test_support)
-add_test(NAME harness_package_test
-         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" "${PROJECT_BINARY_DIR}" $<TARGET_FILE:harness_digest>)
+add_test(NAME harness_digest_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/digest_test.sh" $<TARGET_FILE:harness_digest>)
+
+add_subdirectory(package)
 
 target_compile_definitions(harness_replay_test PRIVATE FORMATS="${CMAKE_CURRENT_SOURCE_DIR}/formats")
 

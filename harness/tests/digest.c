@@ -1,4 +1,4 @@
-/* Prints the digest of a few chaotic runs, for package_test.sh to compare between environments. */
+/* Prints the digest of a few chaotic runs, for scripts to compare between environments and builds. */
 #include "harness/tests/election.h"
 #include "harness/tests/support.h"
 

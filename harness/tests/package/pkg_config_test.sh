@@ -1,19 +1,10 @@
 #!/usr/bin/env bash
-# Installs the build, and uses it from outside the checkout as a user would.
-# usage: package_test.sh BUILD DIGEST_PROGRAM
-set -euo pipefail
-source=$(cd "$(dirname "$0")/../.." && pwd)
-build=$1 digest=$2
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+# Uses an installed zksim through pkg-config, as a user would.
+# usage: pkg_config_test.sh PREFIX
+# shellcheck source=harness/tests/package/support.sh
+source "$(dirname "$0")/support.sh"
+use_prefix "$1"
 
-fail() { echo "FAILED: $1" >&2; cat output >&2; exit 1; }
-expect() { grep -qF -- "$1" output || fail "no \"$1\" in the output"; }
-
-cmake --install "$build" --prefix "$work/prefix" >output
-PKG_CONFIG_PATH=$(dirname "$(find prefix -name zksim.pc)")
-export PKG_CONFIG_PATH
 read -ra flags <<<"$(pkg-config --cflags --libs zksim cmocka)"
 cp "$source/scenarios/examples/failover.c" .
 
@@ -58,9 +49,10 @@ PROGRAM
 c++ -std=c++20 -Wall -Wextra -Werror headers.cpp "${flags[@]}" -o headers
 ./headers >output 2>&1 || fail "the C++ program"
 
-echo "the digest depends on neither the address layout nor the real clock"
-expected=$("$digest")
-[ "$(setarch -R "$digest")" = "$expected" ] || fail "setarch -R changed the digest"
-second=$(date +%s)
-while [ "$(date +%s)" = "$second" ]; do "$digest" >/dev/null; done # the client takes its first xid from this
-[ "$(TZ=Asia/Kathmandu "$digest")" = "$expected" ] || fail "the time of day changed the digest"
+echo "the server and the recipes link, shared and static"
+read -ra flags <<<"$(pkg-config --cflags --libs zksim-server zkrecipes)"
+succeeds cc "$here/c/production.c" "${flags[@]}" -o production
+succeeds ./production
+read -ra flags <<<"$(pkg-config --cflags --libs zksim-server) $(pkg-config --static --libs zkrecipes)"
+succeeds cc "$here/c/production.c" "${flags[@]/#-lzkrecipes/-l:libzkrecipes.a}" -o production
+succeeds ./production
