@@ -10,6 +10,9 @@ target_include_directories(zksim_tcp SYSTEM PRIVATE ${ZKSIM_UV_INCLUDE_DIRS})
 target_compile_options(zksim_libc PRIVATE -U_FORTIFY_SOURCE)
 target_compile_options(zksim_runtime PRIVATE -U_FORTIFY_SOURCE)
 
+# An exception may pass through pthread_once.
+set_source_files_properties(libc/once.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+
 if(ZKSIM_BUILD_TESTS)
   add_subdirectory(tests)
 endif()

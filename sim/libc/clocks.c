@@ -1,5 +1,7 @@
 /* Clocks and sleeps. Each process has a wall clock of its own; all other clocks are the simulation's. */
+#include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include "sim/libc/interpose.h"
@@ -65,7 +67,7 @@ INTERPOSER clock_t clock(void) {
 }
 
 static int sleep_until(int64_t deadline_us) {
-    thread_block((struct wait){.what = "a sleep to end", .deadline_us = deadline_us});
+    thread_block((struct wait){.what = "a sleep to end", .deadline_us = deadline_us, .is_cancellable = true});
     return 0;
 }
 
@@ -92,5 +94,27 @@ INTERPOSER unsigned sleep(unsigned seconds) {
 
 INTERPOSER int pause(void) {
     OUTSIDE_A_RUN_CALL(pause, );
-    for (;;) thread_sleep_until(NEVER, "a signal, which never comes");
+    for (;;)
+        thread_block(
+            (struct wait){.what = "a signal, which never comes", .deadline_us = NEVER, .is_cancellable = true});
+}
+
+INTERPOSER int clock_getcpuclockid(pid_t id, clockid_t *clock) {
+    OUTSIDE_A_RUN_CALL(clock_getcpuclockid, id, clock);
+    *clock = CLOCK_PROCESS_CPUTIME_ID;
+    return 0;
+}
+
+INTERPOSER int getrusage(__rusage_who_t who, struct rusage *usage) {
+    OUTSIDE_A_RUN_CALL(getrusage, who, usage);
+    int64_t us = who == RUSAGE_CHILDREN ? 0 : read_clock_us(CLOCK_PROCESS_CPUTIME_ID);
+    *usage = (struct rusage){.ru_utime = {us / SECOND_US, us % SECOND_US}};
+    return 0;
+}
+
+INTERPOSER clock_t times(struct tms *usage) {
+    OUTSIDE_A_RUN_CALL(times, usage);
+    int64_t tick_us = SECOND_US / sysconf(_SC_CLK_TCK);
+    *usage = (struct tms){.tms_utime = read_clock_us(CLOCK_PROCESS_CPUTIME_ID) / tick_us};
+    return reading_us(CLOCK_MONOTONIC) / tick_us;
 }

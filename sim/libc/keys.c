@@ -37,8 +37,7 @@ static void *value_of(pthread_key_t key) {
     return specific->generation == keys[key].generation ? specific->value : NULL;
 }
 
-static void run_destructors(void *unused) {
-    (void)unused;
+static void run_destructors(void) {
     for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS; round++) {
         for (pthread_key_t key = 0; key < current_thread->specific_count; key++) {
             void *value = value_of(key);
@@ -56,7 +55,7 @@ INTERPOSER void *pthread_getspecific(pthread_key_t key) {
 INTERPOSER int pthread_setspecific(pthread_key_t key, const void *value) {
     if (!is_simulated(key)) return REAL(pthread_setspecific)(key, value);
     struct thread *thread = current_thread;
-    if (thread->specific_count == 0) thread_add_farewell(run_destructors, NULL);
+    thread->last_farewell = run_destructors;
     if (key >= thread->specific_count)
         thread->specifics = reallocate(thread->specifics, (key + 1) * sizeof *thread->specifics);
     while (key >= thread->specific_count) thread->specifics[thread->specific_count++] = (struct specific){0};

@@ -12,6 +12,11 @@ INTERPOSER pid_t getpid(void) {
     return current_thread->process->pid;
 }
 
+INTERPOSER pid_t getppid(void) {
+    OUTSIDE_A_RUN_CALL(getppid, );
+    return 1;
+}
+
 INTERPOSER int gethostname(char *name, size_t size) {
     OUTSIDE_A_RUN_CALL(gethostname, name, size);
     int length = snprintf(name, size, "%s", current_thread->process->node->name);
@@ -45,17 +50,18 @@ INTERPOSER int getpwuid_r(uid_t id, struct passwd *entry, char *strings, size_t 
 }
 
 /* No exit handler or static destructor runs: the other simulated processes still use those globals. */
-#define INTERPOSE_EXIT(name) \
+#define INTERPOSE_EXIT(name, destroys_thread_locals) \
     INTERPOSER void name(int status) { \
+        if (current_thread && destroys_thread_locals) thread_run_farewells(); \
         if (current_thread) process_exit(status); \
         REAL(name)(status); \
         abort(); \
     }
 
-INTERPOSE_EXIT(exit)
-INTERPOSE_EXIT(_exit)
-INTERPOSE_EXIT(_Exit)
-INTERPOSE_EXIT(quick_exit)
+INTERPOSE_EXIT(exit, true)
+INTERPOSE_EXIT(_exit, false)
+INTERPOSE_EXIT(_Exit, false)
+INTERPOSE_EXIT(quick_exit, false)
 
 INTERPOSER void __assert_fail(const char *condition, const char *file, unsigned line, const char *function) {
     if (current_thread) {

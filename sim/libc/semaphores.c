@@ -4,11 +4,13 @@
 #include "sim/libc/interpose.h"
 
 static int wait_until(sem_t *semaphore, int64_t deadline_us, int error_at_deadline) {
+    if (error_at_deadline != EAGAIN) thread_test_cancel();
     scheduling_point(POINT_LOCK);
     int saved_errno = errno;
     while (REAL(sem_trywait)(semaphore) != 0) {
         if (deadline_us <= now_us()) return with_errno(-error_at_deadline);
-        thread_block((struct wait){.what = "a semaphore", .address = semaphore, .deadline_us = deadline_us});
+        thread_block((struct wait){
+            .what = "a semaphore", .address = semaphore, .deadline_us = deadline_us, .is_cancellable = true});
     }
     errno = saved_errno;
     return 0;

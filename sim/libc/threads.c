@@ -1,8 +1,10 @@
 /* Threads. A simulated pthread_t is a small number, so that no address can reach an ordering. */
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "sim/libc/interpose.h"
+#include "sim/libc/thread_settings.h"
 
 INTERPOSER int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*start)(void *), void *arg) {
     OUTSIDE_A_RUN_CALL(pthread_create, id, attributes, start, arg);
@@ -10,6 +12,7 @@ INTERPOSER int pthread_create(pthread_t *id, const pthread_attr_t *attributes, v
     if (attributes) pthread_attr_getdetachstate(attributes, &state);
     struct thread *thread = thread_create(current_thread->process, start, arg);
     thread->detached = state == PTHREAD_CREATE_DETACHED;
+    thread_inherit_settings(thread, attributes);
     *id = thread->id;
     scheduling_point(POINT_SIGNAL);
     return 0;
@@ -21,7 +24,11 @@ static int join(pthread_t id, void **result, int64_t deadline_us) {
     if (thread == current_thread) return EDEADLK;
     if (thread->detached) return EINVAL;
     scheduling_point(POINT_YIELD);
-    struct wait wait = {.what = "a thread to end", .address = thread, .deadline_us = deadline_us, .joins = thread};
+    struct wait wait = {.what = "a thread to end",
+                        .address = thread,
+                        .deadline_us = deadline_us,
+                        .joins = thread,
+                        .is_cancellable = true};
     if (!thread_has_ended(thread) && (deadline_us <= now_us() || !thread_block(wait))) return ETIMEDOUT;
     if (result) *result = thread->result;
     thread->detached = true;
@@ -63,8 +70,13 @@ INTERPOSER pthread_t pthread_self(void) {
     return current_thread->id;
 }
 
+INTERPOSER pid_t gettid(void) {
+    OUTSIDE_A_RUN_CALL(gettid, );
+    return thread_kernel_id(current_thread);
+}
+
 INTERPOSER void pthread_exit(void *result) {
-    if (current_thread) thread_exit(result);
+    if (current_thread) thread_unwind(result);
     REAL(pthread_exit)(result);
     abort();
 }
@@ -81,18 +93,6 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *mod
 INTERPOSER int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *module) {
     OUTSIDE_A_RUN_CALL(__cxa_thread_atexit_impl, destructor, object, module);
     thread_add_farewell(destructor, object);
-    return 0;
-}
-
-INTERPOSER int pthread_setname_np(pthread_t id, const char *name) {
-    OUTSIDE_A_RUN_CALL(pthread_setname_np, id, name);
-    return thread_by_id(id) ? 0 : ESRCH;
-}
-
-INTERPOSER int pthread_getname_np(pthread_t id, char *name, size_t size) {
-    OUTSIDE_A_RUN_CALL(pthread_getname_np, id, name, size);
-    if (thread_by_id(id) == NULL) return ESRCH;
-    snprintf(name, size, "%s", thread_name(thread_by_id(id)).text);
     return 0;
 }
 

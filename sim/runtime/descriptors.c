@@ -105,7 +105,7 @@ static void wait_for_change(const struct pollfd *entries, size_t count, int64_t 
         thread->subscriptions = reallocate(thread->subscriptions, count * sizeof *thread->subscriptions);
         thread->subscription_capacity = count;
     }
-    struct wait wait = {.what = "a poll to time out", .deadline_us = deadline_us};
+    struct wait wait = {.what = "a poll to time out", .deadline_us = deadline_us, .is_cancellable = true};
     for (size_t i = 0; i < count; i++) {
         struct file *file = descriptor_file(entries[i].fd);
         thread->subscriptions[i] = (struct subscription){.thread = thread, .file = file};
@@ -123,6 +123,7 @@ int descriptors_poll(struct pollfd *entries, size_t count, int64_t deadline_us,
                      short (*poll_real)(struct pollfd entry)) {
     struct thread *thread = current_thread;
     bool is_a_glance = deadline_us <= now_us();
+    thread_test_cancel();
     scheduling_point(POINT_YIELD);
     int ready = count_ready(entries, count, poll_real);
     if (ready > 0) return ready;
@@ -150,6 +151,7 @@ static void await(int number) {
 }
 
 ssize_t descriptor_read(int number, void *data, size_t size, int flags) {
+    thread_test_cancel();
     scheduling_point(POINT_IO);
     bool shortens = current_thread->shortens && size > 1 && (flags & MSG_WAITALL) == 0;
     size_t done = 0;
@@ -167,6 +169,7 @@ ssize_t descriptor_read(int number, void *data, size_t size, int flags) {
 
 /* Linux takes a small write whole or not at all, and the client's handshake relies on that. */
 ssize_t descriptor_write(int number, const void *data, size_t size, int flags) {
+    thread_test_cancel();
     scheduling_point(POINT_IO);
     size_t done = 0;
     for (struct file *file; (file = descriptor_file(number)); await(number)) {

@@ -25,7 +25,7 @@ struct hold *lock_own_hold(const void *lock) {
 static void add_hold(const void *lock, struct thread *thread, bool shared) {
     struct hold *hold = spare_holds ? spare_holds : NEW(struct hold);
     spare_holds = hold->next;
-    *hold = (struct hold){lock, thread, shared, 1, *bucket_of(lock), thread->holds};
+    *hold = (struct hold){lock, thread, shared, 1, *bucket_of(lock), thread->holds, false};
     *bucket_of(lock) = thread->holds = hold;
     thread->lost_races = 0;
 }
@@ -62,6 +62,13 @@ void lock_release(struct hold *hold) {
 
 void locks_release_thread(struct thread *thread) {
     while (thread->holds) lock_release(thread->holds);
+}
+
+void locks_release_robust(struct thread *thread) {
+    for (struct hold *hold = thread->holds, *next; hold; hold = next) {
+        next = hold->next_of_thread;
+        if (hold->is_robust) lock_release(hold);
+    }
 }
 
 void locks_release_all(const struct process *process) {

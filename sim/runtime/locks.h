@@ -11,6 +11,7 @@ struct hold {
     bool shared;
     unsigned depth;
     struct hold *next, *next_of_thread;
+    bool is_robust; /* it ends with its thread, where any other outlasts it */
 };
 
 /* Any hold on it, or NULL. */
@@ -24,6 +25,7 @@ bool lock_acquire(const void *lock, bool shared, const char *what, int64_t deadl
 void lock_release(struct hold *hold);
 
 void locks_release_thread(struct thread *thread);
+void locks_release_robust(struct thread *thread);
 /* Also those that threads of it held when they exited. */
 void locks_release_all(const struct process *process);
 

@@ -30,17 +30,27 @@ struct thread *thread_create(struct process *process, void *(*start)(void *arg),
     struct thread *thread = runtime.threads[runtime.thread_count++] = NEW(struct thread);
     *thread =
         (struct thread){.id = runtime.thread_count, .process = process, .start = start, .arg = arg, .polled_at_us = -1};
+    thread->is_first = process->threads == NULL && process->main;
     DL_APPEND2(process->threads, thread, prev_of_process, next_of_process);
     noise_add_thread(thread);
     scheduler_make_ready(thread);
     return thread;
 }
 
+/* libstdc++ shares out its atomic waits by the low bits of their addresses, so these bits of a stack variable must be
+ * the same on both kinds of fiber. */
+__attribute__((noinline)) static void *start_on_a_cache_line(const struct thread *thread) {
+    _Alignas(64) char line[64];
+    void *result = thread->start(thread->arg);
+    __asm__ volatile("" : : "r"(line) : "memory");
+    return result;
+}
+
 void thread_main(void) {
     struct thread *thread = current_thread = runtime.resumed;
     thread->state = THREAD_RUNNING;
     if (thread->id > 1) scheduling_point(POINT_START); /* the scenario starts at time 0, exactly */
-    thread_exit(thread->start(thread->arg));
+    thread_exit(start_on_a_cache_line(thread));
 }
 
 static void retire(struct thread *thread, bool killed) {
@@ -58,14 +68,22 @@ void thread_add_farewell(void (*run)(void *arg), void *arg) {
     current_thread->farewells = farewell;
 }
 
-void thread_exit(void *result) {
+void thread_run_farewells(void) {
     struct thread *thread = current_thread;
+    thread->cancellation.is_too_late = true;
     while (thread->farewells) {
         struct farewell farewell = *thread->farewells;
         free(thread->farewells);
         thread->farewells = farewell.next;
         farewell.run(farewell.arg);
     }
+}
+
+void thread_exit(void *result) {
+    struct thread *thread = current_thread;
+    thread_run_farewells();
+    if (thread->last_farewell) thread->last_farewell();
+    locks_release_robust(thread);
     const struct process *process = thread->process;
     if (process->main && process->threads == thread && thread->next_of_process == NULL) process_exit(0);
     thread->result = result;
@@ -81,6 +99,7 @@ void process_attach(struct node *node, void (*main)(void *arg), void *arg) {
 static void *run_main(void *arg) {
     const struct process *process = arg;
     process->main(process->arg);
+    thread_run_farewells();
     process_exit(0);
 }
 
@@ -123,6 +142,8 @@ void processes_free(void) {
         LL_FOREACH_SAFE(thread->farewells, farewell, next) free(farewell);
         free(thread->subscriptions);
         free(thread->specifics);
+        free(thread->settings);
+        if (thread->owns_arg) free(thread->arg);
         free(thread);
     }
     free(runtime.threads);

@@ -31,12 +31,20 @@ struct wait {
     const void *address; /* by which it is woken */
     int64_t deadline_us;
     struct thread *joins;
-    bool on_network; /* something other than a thread may end it */
+    bool on_network;     /* something other than a thread may end it */
+    bool is_cancellable; /* the caller goes on to a POINT_WAKE, where a cancellation that ended the wait acts */
+    uint32_t deaf_bits;  /* those that a futex wait left out of its set */
 };
 
 struct specific {
     void *value;
     unsigned generation;
+};
+
+struct cancellation {
+    bool is_requested, is_disabled, is_asynchronous;
+    bool has_ended_a_wait;
+    bool is_too_late; /* the thread is on its way out already */
 };
 
 struct thread {
@@ -47,7 +55,10 @@ struct thread {
     struct fiber *fiber;
     void *(*start)(void *arg);
     void *arg, *result;
-    bool detached;
+    bool detached, owns_arg;
+    bool is_first; /* of its process's life, so that its thread id is the process id */
+    struct cancellation cancellation;
+    struct thread_settings *settings; /* its name and scheduling, once it has any */
 
     struct wait wait;
     struct timer timer;
@@ -67,6 +78,7 @@ struct thread {
     struct specific *specifics; /* by pthread key */
     size_t specific_count;
     struct farewell *farewells;
+    void (*last_farewell)(void); /* follows them, unless the whole process exits */
 
     struct thread *prev, *next; /* among the ready, or those that wait on one address */
     struct thread *prev_of_process, *next_of_process;
@@ -152,6 +164,9 @@ void thread_sleep_until(int64_t deadline_us, const char *what);
 void thread_wake(struct thread *thread);
 /* The longest waiting first. Returns how many woke. */
 int wake_waiters(const void *address, int most);
+/* The same, among those that listen for one of these bits. */
+int wake_listeners(const void *address, int most, uint32_t bits);
+size_t count_waiters(const void *address);
 /* The one that has waited longest, or NULL. */
 struct thread *first_waiter(const void *address);
 
@@ -169,6 +184,7 @@ struct thread *thread_by_id(uint64_t id);
 _Noreturn void thread_exit(void *result);
 /* Runs when the current thread exits, last first. */
 void thread_add_farewell(void (*run)(void *arg), void *arg);
+void thread_run_farewells(void);
 /* Its fiber's entry. */
 void thread_main(void);
 
@@ -178,5 +194,15 @@ struct thread_name {
 struct thread_name thread_name(const struct thread *thread);
 
 static inline bool thread_has_ended(const struct thread *thread) { return thread->state >= THREAD_FINISHED; }
+
+/* ---- cancellation.c ---- */
+
+void thread_cancel(struct thread *thread);
+/* A cancellation point. */
+void thread_test_cancel(void);
+/* Whether a cancellation is due that would end this wait. */
+bool cancellation_ends(const struct thread *thread, const struct wait *wait);
+/* Runs the current thread's clean-up handlers and destructors, innermost first, and then exits it. */
+_Noreturn void thread_unwind(void *result);
 
 #endif

@@ -10,6 +10,7 @@
 IF_LINKED void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size);
 IF_LINKED void __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_size);
 IF_LINKED void __asan_unpoison_memory_region(const volatile void *start, size_t size);
+IF_LINKED void __asan_handle_no_return(void);
 IF_LINKED void __lsan_register_root_region(const void *start, size_t size);
 IF_LINKED void __lsan_unregister_root_region(const void *start, size_t size);
 IF_LINKED int __lsan_do_recoverable_leak_check(void);

@@ -120,6 +120,7 @@ static void spend_a_millisecond(void) { thread_sleep_until(now_us() + MILLISECON
 
 void scheduling_point(enum point point) {
     struct thread *thread = current_thread;
+    if (thread->cancellation.has_ended_a_wait || thread->cancellation.is_asynchronous) thread_test_cancel();
     if (thread->observer) return;
     if (thread->busy_at_us != now_us()) thread->busy_points = 0;
     thread->busy_at_us = now_us();
@@ -149,6 +150,7 @@ static void time_out(void *owner) {
 bool thread_wait(struct wait wait) {
     struct thread *thread = current_thread;
     if (thread->observer) observer_must_wait(wait.what);
+    if (cancellation_ends(thread, &wait)) return thread->cancellation.has_ended_a_wait = true;
     thread->state = THREAD_WAITING;
     thread->wait = wait;
     thread->timed_out = false;
@@ -162,6 +164,7 @@ bool thread_wait(struct wait wait) {
 }
 
 bool thread_block(struct wait wait) {
+    wait.is_cancellable |= current_thread->cancellation.is_asynchronous;
     bool woken = thread_wait(wait);
     scheduling_point(POINT_WAKE);
     return woken;
@@ -177,11 +180,20 @@ struct thread *first_waiter(const void *address) {
     return thread;
 }
 
-int wake_waiters(const void *address, int most) {
+size_t count_waiters(const void *address) {
+    size_t count = 0;
+    for (const struct thread *thread = *bucket_of(address); thread; thread = thread->next)
+        count += thread->wait.address == address;
+    return count;
+}
+
+int wake_waiters(const void *address, int most) { return wake_listeners(address, most, UINT32_MAX); }
+
+int wake_listeners(const void *address, int most, uint32_t bits) {
     int woken = 0;
     for (struct thread *thread = *bucket_of(address), *next; thread && woken < most; thread = next) {
         next = thread->next;
-        if (thread->wait.address != address) continue;
+        if (thread->wait.address != address || (bits & ~thread->wait.deaf_bits) == 0) continue;
         thread_wake(thread);
         woken++;
     }

@@ -6,4 +6,5 @@ endforeach()
 zksim_cmocka_program(sim_world_test SOURCES world_test.c LIBRARIES zksim_world zksim_zookeeper md)
 zksim_cmocka_program(sim_decoder_test SOURCES decoder_test.c fuzz_server.c LIBRARIES zksim_zookeeper md)
 
+add_subdirectory(threads)
 add_subdirectory(wire)
