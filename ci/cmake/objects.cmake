@@ -12,7 +12,8 @@ endfunction()
 
 # zksim_join_objects(NAME OUTPUT_NAME file OBJECTS library... [ARCHIVES file...] [LOCAL pattern...])
 # A static library of one member, in which hidden symbols and those that fit a pattern are local, and so cannot clash
-# with a user's.
+# with a user's. Section groups are dissolved, or the linker would drop ours for a user's of the same name and leave
+# those local symbols dangling.
 function(zksim_join_objects name)
   cmake_parse_arguments(arg "" "OUTPUT_NAME" "OBJECTS;ARCHIVES;LOCAL" ${ARGN})
   list(TRANSFORM arg_LOCAL PREPEND --localize-symbol=)
@@ -20,7 +21,7 @@ function(zksim_join_objects name)
   set(joined "${CMAKE_CURRENT_BINARY_DIR}/${arg_OUTPUT_NAME}.o")
   add_custom_command(OUTPUT "${joined}"
     COMMAND "${CMAKE_LINKER}" -r -o "${joined}" ${objects} ${arg_ARCHIVES}
-    COMMAND "${CMAKE_OBJCOPY}" --localize-hidden --wildcard ${arg_LOCAL} "${joined}"
+    COMMAND "${CMAKE_OBJCOPY}" --localize-hidden --remove-section=.group --wildcard ${arg_LOCAL} "${joined}"
     DEPENDS ${arg_OBJECTS} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${name} STATIC "${joined}")
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C OUTPUT_NAME ${arg_OUTPUT_NAME})
