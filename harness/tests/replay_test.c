@@ -150,7 +150,7 @@ static void live_once_more(void *lives) {
 }
 
 static void interrupted_while_it_shrinks(void) {
-    if (++*runs == 4) tgkill(sweeper, sweeper, SIGINT); /* kill is refused */
+    if (++*runs == 4) really_signal(sweeper, SIGINT);
     start_cluster(1);
     zksim_spawn("a", live_once_more, &(int){0});
     zksim_chaos(600000, ZKSIM_CRASHES);

@@ -1,8 +1,10 @@
 /* What the tests of the simulator share. */
 #include "harness/tests/support.h"
 
+#include <dlfcn.h>
 #include <ftw.h>
 #include <netdb.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -112,6 +114,8 @@ void run_doomed(void **state) {
     assert_true(run_quietly(doomed->scenario, (zksim_options){.seeds = 10}, NULL).failed);
     assert_contains(printed, doomed->words);
 }
+
+void really_signal(pid_t process, int number) { ((__typeof__(kill) *)dlsym(RTLD_NEXT, "kill"))(process, number); }
 
 void start_cluster(int servers) {
     zksim_cluster_start(&(zksim_cluster_options){.servers = servers, .tick_ms = TICK_MS});

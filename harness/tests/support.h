@@ -47,6 +47,9 @@ struct client {
     int64_t changed_ms;
 };
 
+/* To a real process, which a run refuses to do by any ordinary call. */
+void really_signal(pid_t process, int number);
+
 void start_cluster(int servers);
 /* A connected session in a new process. The zero fields of `client` get defaults. */
 struct client *connect_with(struct client client);

@@ -109,7 +109,7 @@ static void a_misspelt_variable_and_a_filter_that_matches_nothing_get_warnings(v
 static int lifeline[2];
 
 static void kills_the_sweep_and_goes_on(void) {
-    tgkill(*(pid_t *)zksim_arg(), *(pid_t *)zksim_arg(), SIGKILL); /* kill is refused */
+    really_signal(*(pid_t *)zksim_arg(), SIGKILL);
     for (;;) sched_yield();
 }
 
