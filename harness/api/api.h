@@ -27,8 +27,8 @@ void api_begin(void *arg);
 void api_clean_up(void);
 void znodes_clean_up(void);
 
-/* Misuse that no run can be blamed for. */
-enum { MISUSE_STATUS = 2 };
+/* Misuse that no run can be blamed for. The status is sysexits' EX_USAGE, since cmocka's 2 means two failed tests. */
+enum { MISUSE_STATUS = 64 };
 _Noreturn void exit_for_misuse(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

@@ -5,6 +5,7 @@
 #include <zksim/cmocka.h>
 
 #include "harness/api/api.h"
+#include "harness/report/text.h"
 #include "sim/libc/interpose.h"
 
 /* Weak, so that a program with a static cmocka still links. */
@@ -79,13 +80,24 @@ void _skip(const char *file, int line) {
 INTERPOSE_JUMP(siglongjmp)
 INTERPOSE_JUMP(__longjmp_chk)
 
+/* cmocka's XML has it in a CDATA section, which "]]>" would end. */
+static void complain_in_a_line(const char *line) {
+    struct buffer safe = {0};
+    append_as_text(&safe, bytes_of(line));
+    const char *rest = safe.data;
+    for (const char *end; (end = strstr(rest, "]]>")); rest = end + strlen("]]>"))
+        cm_print_error("%.*s]]\\x3e", (int)(end - rest), rest);
+    if (safe.size > 0) cm_print_error("%s\n", rest);
+    buffer_free(&safe);
+}
+
 void zksim_internal_run_test(void **state) {
     const zksim_internal_test *test = *state;
     zksim_result result = zksim_run(test->name, test->scenario, &test->options);
     if (result.failed) {
         if (result.seed > 0) cm_print_error("seed %llu: ", (unsigned long long)result.seed);
-        cm_print_error("%s\n", result.message);
-        if (*zksim_internal_how_to_repeat()) cm_print_error("%s\n", zksim_internal_how_to_repeat());
+        complain_in_a_line(result.message);
+        complain_in_a_line(zksim_internal_how_to_repeat());
         _fail(test->name, 0);
     } else if (result.runs == 0) {
         _skip(test->name, 0);

@@ -1,37 +1,15 @@
 /* Shrinks a plan: removes lines, simplifies those that remain, and when neither helps, retells it. */
-#include <signal.h>
-#include <time.h>
 
 #include "harness/replay/shrinker.h"
+#include "harness/sweep/real_time.h"
 
 enum { MOST_RUNS = 3000, RETELLINGS_PER_LINE = 120, MOST_RETELLINGS = 1200, BISECTIONS = 4 };
 
 /* Without some line the code may fall into a hot loop, so a candidate may not take far longer than the failure did. */
 enum { SPARE_TURNS = 20000 };
 
-static volatile sig_atomic_t is_interrupted;
-
-static struct sigaction earlier_action;
-
-static void interrupt(int signal_number) { is_interrupted = signal_number != 0; }
-
-/* Children inherit the handler, so the run that is under way ends as it would have. */
-void shrink_catch_interrupt(void) {
-    is_interrupted = false;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
-              &earlier_action);
-}
-
-void shrink_release_interrupt(void) { sigaction(SIGINT, &earlier_action, NULL); }
-
-static int64_t real_time_us(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND_US + now.tv_nsec / 1000;
-}
-
 bool shrinker_may_go_on(const struct shrinker *shrinker) {
-    return shrinker->runs_left > 0 && !is_interrupted && real_time_us() < shrinker->ends_us;
+    return shrinker->runs_left > 0 && !interruption() && real_time_us() < shrinker->ends_us;
 }
 
 bool shrinker_try(struct shrinker *shrinker, struct plan candidate) {

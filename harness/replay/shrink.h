@@ -3,14 +3,10 @@
 #define HARNESS_REPLAY_SHRINK_H
 
 #include "harness/replay/plan.h"
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/account.h"
 
 /* `plan` must bring about `finding`, and is replaced by the best one found. It ends after a fixed number of
  * runs, so the result is the same each time unless the settings' time runs out or Ctrl-C cuts it short. */
 void shrink(const struct settings *settings, struct stage *stage, const struct finding *finding, struct plan *plan);
-
-/* Between these, the first Ctrl-C only cuts shrinking short. */
-void shrink_catch_interrupt(void);
-void shrink_release_interrupt(void);
 
 #endif

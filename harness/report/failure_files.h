@@ -3,7 +3,7 @@
 #define HARNESS_REPORT_FAILURE_FILES_H
 
 #include "harness/replay/plan.h"
-#include "harness/sweep/sweep.h"
+#include "harness/sweep/account.h"
 
 /* Paths stay empty for what was not written, and `error` then says why. */
 struct failure_files {

@@ -5,24 +5,27 @@
 #include <inttypes.h>
 
 #include "harness/report/frames.h"
+#include "harness/report/terminal.h"
 #include "harness/report/text.h"
 #include "harness/report/timeline.h"
 
-struct headline report_headline(const struct finding *finding) {
+static struct headline headline_of(uintptr_t caller, const char *message) {
     struct buffer line = {0};
-    if (finding->outcome.caller) frames_append_place(&line, finding->outcome.caller);
-    append_as_text(&line, bytes_of(finding->outcome.message));
+    if (caller) frames_append_place(&line, caller);
+    append_as_text(&line, bytes_of(message));
     struct headline headline;
     snprintf(headline.text, sizeof headline.text, "%s", line.data);
     buffer_free(&line);
     return headline;
 }
 
-static struct buffer how_to_repeat;
+struct headline report_headline(const struct finding *finding) {
+    return headline_of(finding->outcome.caller, finding->outcome.message);
+}
 
-const char *zksim_internal_how_to_repeat(void) { return buffer_text(&how_to_repeat); }
-
-void report_forget(void) { buffer_free(&how_to_repeat); }
+struct headline report_first_failure(const struct account *account) {
+    return account->finding_count > 0 ? report_headline(account->findings[0]) : headline_of(0, account->unreached.data);
+}
 
 static void append_own_command(struct buffer *out) {
     FILE *arguments = fopen("/proc/self/cmdline", "r");
@@ -36,36 +39,36 @@ static void append_own_command(struct buffer *out) {
     if (arguments) fclose(arguments);
 }
 
-static void note_how_to_repeat(const struct settings *settings, uint64_t seed, const struct buffer *replay) {
-    report_forget();
+static void append_how_to_repeat(struct buffer *out, const char *scenario, uint64_t seed, const struct buffer *replay) {
     if (replay->size > 0)
-        buffer_append_text(&how_to_repeat, "ZKSIM_REPLAY=");
+        buffer_append_text(out, "ZKSIM_REPLAY=");
     else
-        buffer_printf(&how_to_repeat, "ZKSIM_SEED=%" PRIu64 " ZKSIM_FILTER=", seed);
-    append_as_word(&how_to_repeat, replay->size > 0 ? replay->data : settings->name);
-    append_own_command(&how_to_repeat);
+        buffer_printf(out, "ZKSIM_SEED=%" PRIu64 " ZKSIM_FILTER=", seed);
+    append_as_word(out, replay->size > 0 ? replay->data : scenario);
+    append_own_command(out);
 }
 
 static void print_labelled(const char *label, const struct buffer *text) {
     if (text->size == 0) return;
     fprintf(stderr, "  %-9s ", label);
-    print_as_text(stderr, text->data);
-    fputs("\n", stderr);
+    print_line_as_text(stderr, text->data);
 }
 
-void report_failure(const struct settings *settings, const struct finding *finding, const char *origin,
+void report_failure(const struct settings *settings, struct finding *finding, const char *origin,
                     const struct failure_files *files) {
     fflush(stdout);
     print_as_text(stderr, settings->name);
-    fprintf(stderr, " failed at seed %" PRIu64, finding->seed);
+    terminal_print(stderr, RED, " failed");
+    fprintf(stderr, " at seed %" PRIu64, finding->seed);
     print_as_text(stderr, origin);
     fprintf(stderr, "\n  %s\n", report_headline(finding).text);
     timeline_print_story(stderr, finding->trace);
     if (finding->outcome.details[0]) fputs("\n", stderr);
     frames_print_details(stderr, finding->outcome.details);
-    note_how_to_repeat(settings, finding->seed, &files->replay);
+    append_how_to_repeat(&finding->repeat, settings->name, finding->seed, &files->replay);
+    buffer_append_text(&finding->page, buffer_text(&files->page));
     fputs("\n", stderr);
-    print_labelled(files->replay.size > 0 ? "replay" : "repeat", &how_to_repeat);
+    print_labelled(files->replay.size > 0 ? "replay" : "repeat", &finding->repeat);
     print_labelled("timeline", &files->page);
     print_labelled("warning", &files->error);
 }
@@ -78,13 +81,17 @@ static void print_count(const char **separator, const char *name, uint64_t count
     *separator = ", ";
 }
 
-void report_summary(const struct settings *settings, const struct tally *tally, const zksim_result *result) {
-    uint64_t seconds = tally->simulated_ms / 1000;
-    fflush(stdout);
-    fprintf(stderr,
-            "zksim: %-6s %8" PRIu64 " seeds %5" PRIu64 "h%02" PRIu64 "m%02" PRIu64 "s simulated %8" PRIu64 " faults  ",
-            result->failed ? "FAILED" : "passed", tally->runs, seconds / 3600, seconds / 60 % 60, seconds % 60,
-            tally_faults(tally));
+static void print_summary(const struct settings *settings, const struct account *account) {
+    const struct tally *tally = &account->tally;
+    fputs("zksim: ", stderr);
+    if (account_has_failed(account))
+        terminal_print(stderr, RED, "FAILED");
+    else if (account->was_interrupted)
+        terminal_print(stderr, YELLOW, "interrupted after");
+    else
+        terminal_print(stderr, GREEN, "passed");
+    fprintf(stderr, " %8" PRIu64 " seeds %12s simulated %8" PRIu64 " faults  ", tally->runs,
+            clock_text(tally->simulated_ms / 1000).text, tally_faults(tally));
     print_as_text(stderr, settings->name);
     const char *separator = "\n         faults: ";
     for (enum verb verb = VERB_NONE + 1; verb < VERB_COUNT; verb++)
@@ -95,4 +102,30 @@ void report_summary(const struct settings *settings, const struct tally *tally, 
     for (size_t i = 0; i < tally->labels.count; i++)
         print_count(&separator, tally->labels.each[i].name, tally->labels.each[i].times);
     fputs("\n", stderr);
+}
+
+static void print_causes(const struct settings *settings, const struct account *account) {
+    fputs("\n", stderr);
+    print_as_text(stderr, settings->name);
+    fprintf(stderr, ": %" PRIu64 " of %" PRIu64 " runs failed\n", account->failed_runs, account->tally.runs);
+    uint64_t others = account->failed_runs;
+    for (size_t i = 0; i < account->finding_count; i++) {
+        const struct finding *finding = account->findings[i];
+        fprintf(stderr, "%8" PRIu64 " like seed %" PRIu64 ": %s\n", finding->seeds_alike, finding->seed,
+                report_headline(finding).text);
+        others -= finding->seeds_alike;
+    }
+    if (others > 0) fprintf(stderr, "%8" PRIu64 " of other causes than these first %d\n", others, MOST_CAUSES);
+}
+
+void report_account(const struct settings *settings, const struct account *account) {
+    fflush(stdout);
+    if (account->unreached.size > 0) {
+        print_as_text(stderr, settings->name);
+        terminal_print(stderr, RED, " failed");
+        fprintf(stderr, ": %s\n", report_first_failure(account).text);
+    }
+    if (settings->keeps_going && account->failed_runs > 0) print_causes(settings, account);
+    bool has_run = account->tally.runs > 0 && !account->was_skipped;
+    if (account->was_interrupted || (settings->summarises && has_run)) print_summary(settings, account);
 }

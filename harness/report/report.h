@@ -10,11 +10,11 @@ struct headline {
 
 /* What failed, in one line of safe text. */
 struct headline report_headline(const struct finding *finding);
-/* `origin` follows the seed in the first line. */
-void report_failure(const struct settings *settings, const struct finding *finding, const char *origin,
+struct headline report_first_failure(const struct account *account);
+/* `origin` follows the seed in the first line. The finding keeps the command and the page that are offered. */
+void report_failure(const struct settings *settings, struct finding *finding, const char *origin,
                     const struct failure_files *files);
-/* Before a sweep: the command that repeats the last failure no longer applies. */
-void report_forget(void);
-void report_summary(const struct settings *settings, const struct tally *tally, const zksim_result *result);
+/* After the failures: a missed label, the causes if the sweep kept going, and the summary if one is due. */
+void report_account(const struct settings *settings, const struct account *account);
 
 #endif

@@ -10,7 +10,8 @@ static size_t printable_size(const unsigned char *text, size_t left) {
         if ((text[i] & 0xC0) != 0x80) return 0;
     bool is_control = text[0] == 0xC2 && text[1] < 0xA0;
     bool is_no_character = (text[0] == 0xE0 && text[1] < 0xA0) || (text[0] == 0xED && text[1] >= 0xA0) ||
-                           (text[0] == 0xF0 && text[1] < 0x90) || (text[0] == 0xF4 && text[1] >= 0x90);
+                           (text[0] == 0xF0 && text[1] < 0x90) || (text[0] == 0xF4 && text[1] >= 0x90) ||
+                           (text[0] == 0xEF && text[1] == 0xBF && text[2] >= 0xBE);
     return is_control || is_no_character ? 0 : size;
 }
 
@@ -30,6 +31,17 @@ void print_as_text(FILE *out, const char *text) {
     append_as_text(&safe, bytes_of(text));
     fputs(safe.data, out);
     buffer_free(&safe);
+}
+
+void print_line_as_text(FILE *out, const char *text) {
+    print_as_text(out, text);
+    fputs("\n", out);
+}
+
+void append_as_markup(struct buffer *out, const char *text) {
+    for (size_t plain; plain = strcspn(text, "<>&\"'"), append_as_text(out, (struct bytes){text, plain}), text[plain];
+         text += plain + 1)
+        buffer_printf(out, "&#%d;", text[plain]);
 }
 
 void append_as_word(struct buffer *out, const char *word) {

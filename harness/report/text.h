@@ -6,6 +6,9 @@
 
 void append_as_text(struct buffer *out, struct bytes bytes);
 void print_as_text(FILE *out, const char *text);
+void print_line_as_text(FILE *out, const char *text);
+/* For HTML and XML, in an element or an attribute. */
+void append_as_markup(struct buffer *out, const char *text);
 /* As one word for a shell. */
 void append_as_word(struct buffer *out, const char *word);
 

@@ -29,34 +29,33 @@ static bool file_repeats(const char *path, struct stage *stage, struct trial tri
     return repeats;
 }
 
-static void shrink_and_save(const struct settings *settings, struct stage *stage, struct finding **finding,
+static void shrink_and_save(const struct settings *settings, struct stage *stage, struct finding *finding,
                             struct buffer *origin, struct failure_files *files) {
-    struct plan plan = plan_of_trace((*finding)->trace);
+    struct plan plan = plan_of_trace(finding->trace);
     size_t faults = plan_fault_count(&plan);
-    shrink(settings, stage, *finding, &plan);
+    shrink(settings, stage, finding, &plan);
     struct trial trial = {.settings = settings,
-                          .seed = (*finding)->seed,
+                          .seed = finding->seed,
                           .count = 1,
                           .plan = &plan,
                           .is_silent = true,
                           .wants_backtraces = true};
-    if (fails_alike(stage, &trial, *finding)) {
-        finding_free(*finding);
-        *finding = finding_take(stage);
+    if (fails_alike(stage, &trial, finding)) {
+        finding_replace(finding, stage);
         if (plan_fault_count(&plan) < faults)
             buffer_printf(origin, ", shrunk from %zu faults to %zu", faults, plan_fault_count(&plan));
-        failure_files_write_replay(files, settings, *finding, &plan);
+        failure_files_write_replay(files, settings, finding, &plan);
     } else {
         buffer_append_text(&files->error, "there is no replay file: its departures alone did not repeat the failure");
     }
-    if (files->replay.size > 0 && !file_repeats(files->replay.data, stage, trial, *finding)) {
+    if (files->replay.size > 0 && !file_repeats(files->replay.data, stage, trial, finding)) {
         buffer_printf(&files->error, "%s did not repeat the failure", files->replay.data);
         buffer_truncate(&files->replay, 0);
     }
     plan_free(&plan);
 }
 
-static void save_and_report(const struct settings *settings, const struct finding *finding, struct buffer *origin,
+static void save_and_report(const struct settings *settings, struct finding *finding, struct buffer *origin,
                             struct failure_files *files) {
     failure_files_write_timeline(files, settings, finding);
     report_failure(settings, finding, buffer_text(origin), files);
@@ -64,16 +63,14 @@ static void save_and_report(const struct settings *settings, const struct findin
     buffer_free(origin);
 }
 
-void investigate(const struct settings *settings, struct finding **finding) {
+void investigate(const struct settings *settings, struct finding *finding) {
     struct stage *stage = stage_new(settings);
     struct failure_files files = {0};
     struct buffer origin = {0};
-    struct trial trial = {.settings = settings, .seed = (*finding)->seed};
-    shrink_catch_interrupt();
-    if (may_run_again(settings, *finding) && is_steady(stage, trial, &(*finding)->outcome, (*finding)->trace))
+    struct trial trial = {.settings = settings, .seed = finding->seed};
+    if (may_run_again(settings, finding) && is_steady(stage, trial, &finding->outcome, finding->trace))
         shrink_and_save(settings, stage, finding, &origin, &files);
-    save_and_report(settings, *finding, &origin, &files);
-    shrink_release_interrupt();
+    save_and_report(settings, finding, &origin, &files);
     stage_free(stage);
 }
 
@@ -93,16 +90,17 @@ static void warn_of_idle_lines(const char *path, const struct plan *plan, const 
     free(applied);
 }
 
-static struct finding *follow(const struct settings *settings, const char *path, const struct replay *replay,
-                              struct tally *tally) {
+static void follow(const struct settings *settings, const char *path, const struct replay *replay,
+                   struct account *account) {
     struct stage *stage = stage_new(settings);
     struct trial trial = {
         .settings = settings, .seed = replay->seed, .count = 1, .plan = &replay->plan, .wants_backtraces = true};
     struct finding *finding = trial_run(stage, &trial) == PASSED ? NULL : finding_take(stage);
-    tally_add(tally, &stage->tally);
+    tally_add(&account->tally, &stage->tally);
     warn_of_idle_lines(path, &replay->plan, stage->trace);
     if (finding && may_run_again(settings, finding)) is_steady(stage, trial, &finding->outcome, finding->trace);
-    if (finding && finding->outcome.verdict != SKIPPED) {
+    if (finding && account_add(account, finding)) {
+        finding->is_a_replay = true;
         struct failure_files files = {0};
         struct buffer origin = {0};
         buffer_append_text(&files.replay, path);
@@ -110,24 +108,21 @@ static struct finding *follow(const struct settings *settings, const char *path,
         save_and_report(settings, finding, &origin, &files);
     }
     stage_free(stage);
-    return finding;
 }
 
-struct finding *run_replay_file(const struct settings *settings, const char *path, bool may_skip, struct tally *tally) {
+void run_replay_file(const struct settings *settings, const char *path, bool may_skip, struct account *account) {
     struct replay replay;
     struct buffer error = {0};
-    struct finding *finding = NULL;
     if (!replay_read(path, &replay, &error)) exit_for_misuse("%s", error.data);
     bool fits = replay_is_for(&replay, settings->name);
     if (may_skip)
         note_offer(settings->name, fits, true, "%s:%d: it is for the scenario \"%s\"", path, replay.scenario_line,
                    replay.scenario);
     if (fits) {
-        finding = follow(settings, path, &replay, tally);
+        follow(settings, path, &replay, account);
     } else if (!may_skip) {
         exit_for_misuse("%s:%d: it is for the scenario \"%s\", but \"%s\" names it among its replays", path,
                         replay.scenario_line, replay.scenario, settings->name);
     }
     replay_free(&replay);
-    return finding;
 }

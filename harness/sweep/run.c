@@ -1,81 +1,92 @@
 /* zksim_run: from the settings, through replay files and the sweep, to the result. */
 #include <inttypes.h>
+#include <signal.h>
 
 #include "harness/api/api.h"
+#include "harness/report/junit.h"
 #include "harness/report/report.h"
+#include "harness/report/summary_file.h"
 #include "harness/report/text.h"
 #include "harness/sweep/investigate.h"
+#include "harness/sweep/real_time.h"
+#include "harness/sweep/sweep.h"
 #include "sim/runtime/sanitizers.h"
 
-/* The next item of a comma-separated list, without the spaces around it, for free(); NULL after the last. */
-static char *next_item(const char **list) {
-    if (*list == NULL || *(*list += strspn(*list, ", ")) == '\0') return NULL;
-    const char *item = *list;
-    size_t length = strcspn(item, ",");
-    *list += length;
-    while (item[length - 1] == ' ') length--;
-    return copy_of(item, length);
+static struct buffer how_to_repeat;
+
+const char *zksim_internal_how_to_repeat(void) { return buffer_text(&how_to_repeat); }
+
+static void run_replays(const struct settings *settings, struct account *account) {
+    const char *paths = settings->options.replays;
+    for (char *path; !account_is_closed(account, settings) && (path = settings_next_item(&paths)); free(path))
+        run_replay_file(settings, path, false, account);
 }
 
-static struct finding *list(const struct settings *settings) {
-    if (!settings->is_selected) return NULL;
-    fputs("zksim scenario: ", stdout);
-    print_as_text(stdout, settings->name);
-    fputs("\n", stdout);
-    fflush(stdout);
-    return NULL;
-}
-
-static struct finding *find_failure(const struct settings *settings, struct tally *tally) {
-    if (settings->only_lists) return list(settings);
-    if (settings->replay) return run_replay_file(settings, settings->replay, true, tally);
-    if (!settings->is_selected) return NULL;
-    struct finding *finding = NULL;
-    const char *paths = settings->is_one_seed ? NULL : settings->options.replays;
-    for (char *path; finding == NULL && (path = next_item(&paths)); free(path))
-        finding = run_replay_file(settings, path, false, tally);
-    if (finding) return finding;
-    finding = sweep(settings, tally);
-    if (finding && finding->outcome.verdict != SKIPPED) investigate(settings, &finding);
-    return finding;
-}
-
-static void demand_labels(const struct settings *settings, const struct tally *tally, zksim_result *result) {
+static void demand_labels(const struct settings *settings, struct account *account) {
     const char *labels = settings->options.must_reach;
-    for (char *label; !result->failed && (label = next_item(&labels)); free(label)) {
-        if (labels_times(&tally->labels, label) > 0) continue;
-        result->failed = true;
-        snprintf(result->message, sizeof result->message, "none of %" PRIu64 " runs reached \"%s\"", tally->runs,
-                 label);
-        print_as_text(stderr, settings->name);
-        fputs(" failed: ", stderr);
-        print_as_text(stderr, result->message);
-        fputs("\n", stderr);
+    for (char *label; !account_has_failed(account) && (label = settings_next_item(&labels)); free(label))
+        if (labels_times(&account->tally.labels, label) == 0)
+            buffer_printf(&account->unreached, "none of %" PRIu64 " runs reached \"%s\"", account->tally.runs, label);
+}
+
+/* Only all shards together can tell that a label was missed, so that is left to their merge. */
+static void run_seeds(const struct settings *settings, struct account *account) {
+    if (!settings->is_one_seed && settings->shard == 1) run_replays(settings, account);
+    if (!account_is_closed(account, settings)) sweep(settings, account);
+    for (size_t i = 0; i < account->finding_count; i++)
+        if (!account->findings[i]->is_a_replay) investigate(settings, account->findings[i]);
+    bool is_whole = !settings->is_one_seed && settings->shards == 1 && !account->was_interrupted;
+    if (is_whole && !account->was_skipped) demand_labels(settings, account);
+}
+
+static zksim_result result_of(const struct account *account) {
+    if (account->was_skipped && !account_has_failed(account)) return (zksim_result){0};
+    zksim_result result = {account_has_failed(account), account->tally.runs, .digest = account->tally.digest};
+    if (result.failed) snprintf(result.message, sizeof result.message, "%.255s", report_first_failure(account).text);
+    if (account->finding_count > 0) {
+        result.seed = account->findings[0]->seed;
+        buffer_append_text(&how_to_repeat, buffer_text(&account->findings[0]->repeat));
     }
+    return result;
+}
+
+static zksim_result run(const struct settings *settings) {
+    struct account account = {0};
+    int64_t began_us = real_time_us();
+    /* So that a shard which is killed leaves neither an older verdict nor silence. */
+    if (settings->is_sharded) summary_file_write(settings, &(struct account){.was_interrupted = true});
+    if (!settings->runs_in_place) interrupts_catch();
+    if (settings->replay)
+        run_replay_file(settings, settings->replay, true, &account);
+    else
+        run_seeds(settings, &account);
+    if (!settings->runs_in_place) interrupts_release();
+    account.real_us = real_time_us() - began_us;
+
+    report_account(settings, &account);
+    if (settings->junit) junit_write(settings, &account);
+    if (settings->is_sharded) summary_file_write(settings, &account);
+    if (account.was_interrupted || interruption() == SIGTERM) interruption_obey();
+    zksim_result result = result_of(&account);
+    account_free(&account);
+    return result;
 }
 
 zksim_result zksim_run(const char *name, void (*scenario)(void), const zksim_options *options) {
     if (current_thread) runtime_fail("zksim_run cannot be called from inside a run");
     struct settings settings = settings_read(name, scenario, options);
     trials_check_linking();
-    report_forget();
-    struct tally tally = {0};
-    sanitizers_overlook_allocations(true); /* a fork never returns here, so the compiler drops its pointers there */
-    struct finding *finding = find_failure(&settings, &tally);
-    sanitizers_overlook_allocations(false);
-
-    zksim_result result = {.runs = tally.runs, .digest = tally.digest};
-    if (finding && finding->outcome.verdict == SKIPPED) {
-        result = (zksim_result){0};
-    } else if (finding) {
-        result.failed = true;
-        result.seed = finding->seed;
-        snprintf(result.message, sizeof result.message, "%.255s", report_headline(finding).text);
-    } else if (result.runs > 0 && !settings.is_one_seed && !settings.replay) {
-        demand_labels(&settings, &tally, &result);
+    buffer_free(&how_to_repeat);
+    zksim_result result = {0};
+    if (settings.only_lists && settings.is_selected) {
+        fputs("zksim scenario: ", stdout);
+        print_line_as_text(stdout, settings.name);
+        fflush(stdout);
+    } else if (!settings.only_lists && (settings.is_selected || settings.replay)) {
+        sanitizers_overlook_allocations(true); /* a fork never returns, so the compiler drops its pointers there */
+        result = run(&settings);
+        sanitizers_overlook_allocations(false);
     }
-    if (settings.summarises && result.runs > 0) report_summary(&settings, &tally, &result);
-    finding_free(finding);
     settings_free(&settings);
     return result;
 }

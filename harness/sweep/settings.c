@@ -10,10 +10,12 @@
 #include <unistd.h>
 
 #include "harness/api/api.h"
+#include "harness/report/summary_file.h"
 #include "harness/report/text.h"
 #include "harness/sweep/unclaimed.h"
 
 enum { DEFAULT_SEEDS = 100, MOST_JOBS = 1024, DEFAULT_TRACE_MEGABYTES = 512, MOST_TRACE_MEGABYTES = 64 * 1024 };
+#define DEFAULT_PROGRESS_US (60 * SECOND_US)
 #define DEFAULT_TIME_LIMIT_US (3600 * SECOND_US)
 #define DEFAULT_SHRINK_US (60 * SECOND_US)
 #define DEFAULT_WATCHDOG_US (10 * SECOND_US)
@@ -39,11 +41,12 @@ static bool read_number(const char *variable, uint64_t least, uint64_t most, uin
     return true;
 }
 
-static bool read_flag(const char *variable) {
+static bool read_flag(const char *variable, bool by_default) {
     static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
     char *text = text_setting(variable);
+    if (text == NULL) return by_default;
     size_t index = 0;
-    while (text && index < COUNT(words) && strcasecmp(text, words[index]) != 0) index++;
+    while (index < COUNT(words) && strcasecmp(text, words[index]) != 0) index++;
     if (index == COUNT(words)) exit_for_misuse("%s is \"%s\"; it takes 1 or 0", variable, text);
     free(text);
     return index % 2 == 1;
@@ -59,23 +62,44 @@ static int64_t read_duration_us(const char *variable, int64_t least_us, int64_t 
     return us;
 }
 
+static void read_shard(struct settings *settings) {
+    char *text = text_setting("ZKSIM_SHARD");
+    char shard[8], shards[8], rest;
+    settings->shard = settings->shards = 1;
+    settings->is_sharded = text && !settings->is_one_seed && !settings->replay;
+    if (settings->is_sharded) {
+        bool is_read = sscanf(text, "%7[0-9] / %7[0-9]%c", shard, shards, &rest) == 2;
+        settings->shard = is_read ? strtoull(shard, NULL, 10) : 0;
+        settings->shards = is_read ? strtoull(shards, NULL, 10) : 0;
+    }
+    if (settings->shard < 1 || settings->shard > settings->shards || settings->shards > MOST_SHARDS)
+        exit_for_misuse("ZKSIM_SHARD is \"%s\"; it takes a share such as 2/8, counted from 1, of up to %d", text,
+                        MOST_SHARDS);
+    free(text);
+}
+
 static void read_seeds(struct settings *settings) {
-    settings->first_seed = 1;
-    settings->seeds = settings->options.seeds ? settings->options.seeds : DEFAULT_SEEDS;
-    read_number("ZKSIM_FIRST_SEED", 0, UINT64_MAX, &settings->first_seed);
-    read_number("ZKSIM_SEEDS", 1, UINT64_MAX, &settings->seeds);
-    settings->is_one_seed = read_number("ZKSIM_SEED", 0, UINT64_MAX, &settings->first_seed);
-    if (settings->is_one_seed) settings->seeds = 1;
-    if (settings->seeds - 1 > UINT64_MAX - settings->first_seed)
+    uint64_t first = 1, seeds = settings->options.seeds ? settings->options.seeds : DEFAULT_SEEDS;
+    read_number("ZKSIM_FIRST_SEED", 0, UINT64_MAX, &first);
+    settings->duration_us = read_duration_us("ZKSIM_DURATION", MILLISECOND_US, 0);
+    if (settings->duration_us > 0) seeds = UINT64_MAX - first + (first > 0);
+    read_number("ZKSIM_SEEDS", 1, UINT64_MAX, &seeds);
+    settings->is_one_seed = read_number("ZKSIM_SEED", 0, UINT64_MAX, &first);
+    if (settings->is_one_seed) seeds = 1;
+    if (seeds - 1 > UINT64_MAX - first)
         exit_for_misuse("%" PRIu64 " seeds from ZKSIM_FIRST_SEED %" PRIu64 " go past the last, which is %" PRIu64,
-                        settings->seeds, settings->first_seed, UINT64_MAX);
+                        seeds, first, UINT64_MAX);
+    read_shard(settings);
+    settings->first_seed = first;
+    settings->seeds_of_all_shards = seeds;
+    settings->seeds = seeds / settings->shards + (settings->shard <= seeds % settings->shards);
 }
 
 static void read_debugging(struct settings *settings) {
     bool is_one_run = settings->is_one_seed || settings->replay;
     bool breaks = read_number("ZKSIM_BREAK", 1, UINT64_MAX, &settings->break_step);
     if (breaks && !is_one_run) exit_for_misuse("ZKSIM_BREAK needs one run to stop in: set ZKSIM_SEED or ZKSIM_REPLAY");
-    settings->uses_real_threads = read_flag("ZKSIM_THREADS") || breaks;
+    settings->uses_real_threads = read_flag("ZKSIM_THREADS", false) || breaks;
     settings->runs_in_place = settings->uses_real_threads && is_one_run;
 }
 
@@ -89,8 +113,9 @@ static size_t read_jobs(void) {
 /* A misspelt variable would otherwise give a passing run that is not the one asked for. */
 static void warn_of_unknown_variables(void) {
     static const char prefix[] = "ZKSIM_",
-                      known[] = " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG "
-                                "TRACE_LIMIT THREADS BREAK LIST HOSTS CONTROL ";
+                      known[] =
+                          " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG "
+                          "TRACE_LIMIT THREADS BREAK LIST DURATION SHARD KEEP_GOING JUNIT PROGRESS HOSTS CONTROL ";
     static pid_t warned;
     for (char **variable = environ; warned != getpid() && *variable; variable++) {
         if (strncmp(*variable, prefix, strlen(prefix)) != 0) continue;
@@ -132,12 +157,15 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     uint64_t megabytes = DEFAULT_TRACE_MEGABYTES;
     read_number("ZKSIM_TRACE_LIMIT", 1, MOST_TRACE_MEGABYTES, &megabytes);
     settings.trace_size = megabytes << 20;
-    settings.traces = read_flag("ZKSIM_TRACE");
-    settings.only_lists = read_flag("ZKSIM_LIST");
-    settings.summarises = read_flag("ZKSIM_SUMMARY");
+    settings.traces = read_flag("ZKSIM_TRACE", false);
+    settings.only_lists = read_flag("ZKSIM_LIST", false);
+    settings.keeps_going = read_flag("ZKSIM_KEEP_GOING", settings.options.keep_going);
+    settings.junit = text_setting("ZKSIM_JUNIT");
+    settings.progress_us = read_duration_us("ZKSIM_PROGRESS", 0, settings.traces ? 0 : DEFAULT_PROGRESS_US);
     settings.jobs = read_jobs();
     read_seeds(&settings);
     read_debugging(&settings);
+    settings.summarises = read_flag("ZKSIM_SUMMARY", settings.duration_us > 0);
     if (settings.traces) settings.jobs = 1; /* or the timelines would be shuffled together */
     if (settings.jobs > settings.seeds) settings.jobs = settings.seeds;
     return settings;
@@ -147,4 +175,14 @@ void settings_free(struct settings *settings) {
     free(settings->name);
     free(settings->replay);
     free(settings->out);
+    free(settings->junit);
+}
+
+char *settings_next_item(const char **list) {
+    if (*list == NULL || *(*list += strspn(*list, ", ")) == '\0') return NULL;
+    const char *item = *list;
+    size_t length = strcspn(item, ",");
+    *list += length;
+    while (item[length - 1] == ' ') length--;
+    return copy_of(item, length);
 }

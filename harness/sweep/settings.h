@@ -11,9 +11,12 @@ struct settings {
     void (*scenario)(void);
     zksim_options options;
     bool is_selected, is_one_seed;
-    char *replay, *out;
-    uint64_t first_seed, seeds;
+    char *replay, *out, *junit;
+    uint64_t first_seed, seeds_of_all_shards;
+    uint64_t shard, shards, seeds; /* this share, from 1, and how many seeds it has */
+    bool is_sharded, keeps_going;
     int64_t time_limit_us, watchdog_us, shrink_us;
+    int64_t duration_us, progress_us; /* 0 for none */
     size_t jobs, trace_size;
     bool only_lists, traces, summarises, uses_real_threads;
     bool runs_in_place; /* for a debugger: once, in the caller's process */
@@ -23,5 +26,13 @@ struct settings {
 /* A bad value ends the program. */
 struct settings settings_read(const char *name, void (*scenario)(void), const zksim_options *options);
 void settings_free(struct settings *settings);
+
+/* The seed at this place, from 0, of this shard's sweep. The shards take turns, so all begin with low seeds. */
+static inline uint64_t settings_seed(const struct settings *settings, uint64_t place) {
+    return settings->first_seed + settings->shard - 1 + place * settings->shards;
+}
+
+/* The next item of a comma-separated option, without the spaces around it, for free(); NULL after the last. */
+char *settings_next_item(const char **list);
 
 #endif

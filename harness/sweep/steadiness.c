@@ -62,6 +62,7 @@ bool is_steady(struct stage *spare, struct trial trial, struct outcome *outcome,
     describe_difference(&details, trace, spare->trace);
     outcome->verdict = UNSTEADY;
     outcome->caller = 0;
+    snprintf(outcome->check, sizeof outcome->check, "nondeterminism");
     snprintf(outcome->message, sizeof outcome->message, "nondeterminism: two runs of this seed were not the same run");
     snprintf(outcome->details, sizeof outcome->details, "%.16000s%s", details.data, CAUSES);
     buffer_free(&details);

@@ -8,8 +8,8 @@
  * what it leaks: the heap of every client that it abandons. */
 enum { RECHECK_EVERY = 20 };
 
-static inline uint64_t seeds_until_recheck(uint64_t seed) {
-    return (RECHECK_EVERY + 1 - seed % RECHECK_EVERY) % RECHECK_EVERY;
+static inline uint64_t runs_until_recheck(uint64_t place) {
+    return (RECHECK_EVERY - place % RECHECK_EVERY) % RECHECK_EVERY;
 }
 
 /* Does the trial's one seed again on the spare stage. If that is another run, `outcome` gets the verdict

@@ -2,19 +2,10 @@
 #ifndef HARNESS_SWEEP_SWEEP_H
 #define HARNESS_SWEEP_SWEEP_H
 
-#include "harness/sweep/trial.h"
+#include "harness/sweep/account.h"
 
-/* A run, kept after its stage has gone on to others. */
-struct finding {
-    uint64_t seed;
-    struct outcome outcome;
-    struct trace *trace;
-};
-
-struct finding *finding_take(const struct stage *stage);
-void finding_free(struct finding *finding);
-
-/* Returns the lowest seed that did not pass, or NULL. The tally covers the seeds up to it. */
-struct finding *sweep(const struct settings *settings, struct tally *tally);
+/* Adds runs to the account until that is closed, the seeds or the time run out, or an interruption comes. However it
+ * ends, no seed before the last has been left out. */
+void sweep(const struct settings *settings, struct account *account);
 
 #endif

@@ -103,7 +103,7 @@ static _Noreturn void be_the_child(struct stage *stage, const struct trial *tria
     trials_prepare(trial->settings);
     if (trial->is_silent) silence();
     diagnosis_start_watchdog(trial->settings->watchdog_us);
-    for (uint64_t done = 0;; clear(stage, trial->seed + done)) {
+    for (uint64_t done = 0;; clear(stage, stage->seed + trial->settings->shards)) {
         run_once(stage, trial, trial->settings->traces && !trial->is_silent ? echo : NULL);
         if (++done == trial->count || stage->outcome.verdict != PASSED || stage->is_called_off) break;
         api_clean_up();
@@ -114,19 +114,17 @@ static _Noreturn void be_the_child(struct stage *stage, const struct trial *tria
     exit_with_coverage();
 }
 
-/* No handler had a chance: SIGKILL, or a sanitizer that ends the process after its report. */
-static void blame_the_exit(struct stage *stage, int status) {
+void stage_blame(struct stage *stage, enum verdict verdict, const char *who, int status) {
     struct outcome *outcome = &stage->outcome;
-    outcome->verdict = FAILED;
+    outcome->verdict = verdict;
     outcome->digest = stage->trace->digest;
     outcome->counts = (struct fault_counts){0};
     outcome->time_us = 0;
     outcome->turns = 0;
     if (WIFSIGNALED(status))
-        snprintf(outcome->check, sizeof outcome->check, "the run's process was ended by SIG%s",
-                 sigabbrev_np(WTERMSIG(status)));
+        snprintf(outcome->check, sizeof outcome->check, "%s was ended by SIG%s", who, sigabbrev_np(WTERMSIG(status)));
     else
-        snprintf(outcome->check, sizeof outcome->check, "the run's process exited with status %d, without a verdict",
+        snprintf(outcome->check, sizeof outcome->check, "%s exited with status %d, without a verdict", who,
                  WEXITSTATUS(status));
     snprintf(outcome->message, sizeof outcome->message, "%s", outcome->check);
 }
@@ -138,8 +136,9 @@ static void run_in_a_child(struct stage *stage, const struct trial *trial) {
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
+    /* No handler had a chance: SIGKILL, or a sanitizer that ends the process after its report. */
     if (stage->outcome.verdict == UNDECIDED || (stage->outcome.verdict == PASSED && status != 0))
-        blame_the_exit(stage, status);
+        stage_blame(stage, FAILED, "the run's process", status);
 }
 
 /* ---- Under a debugger ---- */

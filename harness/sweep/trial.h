@@ -19,7 +19,7 @@ struct stage {
 
 struct trial {
     const struct settings *settings;
-    uint64_t seed, count; /* one after the other in one child, up to the first that does not pass */
+    uint64_t seed, count; /* this seed and the next of its shard, in one child, up to the first that does not pass */
     const struct plan *plan;
     uint64_t most_turns; /* 0 for any number */
     bool is_silent;      /* what the scenario prints is dropped */
@@ -28,6 +28,8 @@ struct trial {
 
 struct stage *stage_new(const struct settings *settings);
 void stage_free(struct stage *stage);
+/* Fails its run, which `who` left without a verdict when it ended with this status. */
+void stage_blame(struct stage *stage, enum verdict verdict, const char *who, int status);
 
 /* A fork whose child is killed when its parent ends. */
 pid_t fork_a_dependant(void);

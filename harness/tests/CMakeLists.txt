@@ -33,3 +33,9 @@ add_executable(harness_gtest_test gtest_test.cpp)
 target_link_libraries(harness_gtest_test PRIVATE zksim::zksim GTest::gmock_main)
 target_compile_options(harness_gtest_test PRIVATE -O0) # it compiles three times as fast
 add_test(NAME harness_gtest_test COMMAND harness_gtest_test)
+
+add_executable(harness_nightly nightly.c)
+target_link_libraries(harness_nightly PRIVATE zksim_test_support)
+add_test(NAME harness_nightly_test COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/nightly_test.py"
+                                           $<TARGET_FILE:harness_nightly> $<TARGET_FILE:zksim-command>)
+set_tests_properties(harness_nightly_test PROPERTIES TIMEOUT 300)

@@ -106,7 +106,7 @@ class PageTest(unittest.TestCase):
                             (header % 1 + '{"step":1,"kind":"log"}', "bad.jsonl:2: Object item not found: time_us")):
             (self.out / "bad.jsonl").write_text(text)
             refusal = report(self.out / "bad.jsonl")
-            self.assertEqual(refusal.returncode, 1)
+            self.assertEqual(refusal.returncode, 2)
             self.assertIn(words, refusal.stderr)
             self.assertFalse((self.out / "bad.html").exists())
         self.assertIn("would overwrite", report(self.out / "markup-1.html").stderr)

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include "harness/tests/support.h"
@@ -90,7 +91,7 @@ static zksim_options options;
 static void sweep_it(void) { zksim_run("scenario", lock_under_chaos, &options); }
 
 static void assert_refused(const char *text, const char *words) {
-    assert_int_equal(run_program(sweep_it, setting_for(write_file("bad.replay", text))), 2);
+    assert_int_equal(run_program(sweep_it, setting_for(write_file("bad.replay", text))), EX_USAGE);
     assert_contains(printed, words);
 }
 
@@ -104,9 +105,9 @@ static void a_bad_file_is_refused_with_its_line_and_the_cause(void **state) {
     assert_refused("zksim replay 1\nscenario scenario\n", "\"seed NUMBER\" is missing");
     assert_refused("zksim replay 1\nseed 1\nscenario other\n",
                    "bad.replay:3: it is for the scenario \"other\", and this program has only scenario");
-    assert_int_equal(run_program(sweep_it, setting_for("/dev/zero")), 2);
+    assert_int_equal(run_program(sweep_it, setting_for("/dev/zero")), EX_USAGE);
     assert_contains(printed, "a replay file has at most 4 MB");
-    assert_int_equal(run_program(sweep_it, setting_for(scratch_path("missing.replay"))), 2);
+    assert_int_equal(run_program(sweep_it, setting_for(scratch_path("missing.replay"))), EX_USAGE);
     assert_contains(printed, "No such file");
 }
 
@@ -120,7 +121,7 @@ static void files_in_the_options_run_before_the_seeds(void **state) {
     options.replays = write_file("strange.replay", "zksim replay 1\nscenario other\nseed 1\n");
     int status = run_program(sweep_it, NULL);
     options.replays = NULL;
-    assert_int_equal(status, 2);
+    assert_int_equal(status, EX_USAGE);
     assert_contains(printed, "strange.replay:2: it is for the scenario \"other\"");
 }
 

@@ -1,6 +1,7 @@
 /* Sweeps: which seeds they run, and that a seed is one exact run. */
 #include <sched.h>
 #include <signal.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include "harness/tests/election.h"
@@ -91,11 +92,11 @@ static void sleep_outside_a_run(void) { zksim_sleep(1); }
 
 static void misuse_outside_a_run_ends_the_program_with_the_cause(void **state) {
     (void)state;
-    assert_int_equal(run_program(sweep_something, "ZKSIM_SEEDS=abc"), 2);
+    assert_int_equal(run_program(sweep_something, "ZKSIM_SEEDS=abc"), EX_USAGE);
     assert_contains(printed, "ZKSIM_SEEDS is \"abc\"; it takes a whole number from 1");
-    assert_int_equal(run_program(sweep_something, "ZKSIM_JOBS=-1"), 2);
-    assert_int_equal(run_program(sweep_something, "ZKSIM_TRACE=maybe"), 2);
-    assert_int_equal(run_program(sleep_outside_a_run, NULL), 2);
+    assert_int_equal(run_program(sweep_something, "ZKSIM_JOBS=-1"), EX_USAGE);
+    assert_int_equal(run_program(sweep_something, "ZKSIM_TRACE=maybe"), EX_USAGE);
+    assert_int_equal(run_program(sleep_outside_a_run, NULL), EX_USAGE);
     assert_contains(printed, "zksim_sleep was called outside a run");
 }
 

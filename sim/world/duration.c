@@ -31,6 +31,18 @@ struct short_text duration_text(int64_t us) {
     return out;
 }
 
+struct short_text clock_text(uint64_t seconds) {
+    struct short_text out;
+    unsigned second = (unsigned)(seconds % 60), minute = (unsigned)(seconds / 60 % 60);
+    if (seconds >= 3600)
+        snprintf(out.text, sizeof out.text, "%" PRIu64 "h%02um%02us", seconds / 3600, minute, second);
+    else if (seconds >= 60)
+        snprintf(out.text, sizeof out.text, "%um%02us", minute, second);
+    else
+        snprintf(out.text, sizeof out.text, "%us", second);
+    return out;
+}
+
 struct short_text moment_text(int64_t us) {
     struct short_text out;
     snprintf(out.text, sizeof out.text, "%" PRId64 ".%03" PRId64, us / SECOND_US, us % SECOND_US / MILLISECOND_US);

@@ -22,6 +22,8 @@ struct short_text {
 struct short_text duration_text(int64_t us);
 /* Seconds with three decimals, as the timeline shows a moment. */
 struct short_text moment_text(int64_t us);
+/* Roughly, for people: "45s", "3m07s", "12h00m30s". */
+struct short_text clock_text(uint64_t seconds);
 
 /* Letter case, and spaces around the number and the unit, do not matter. A number without a unit counts
  * `bare_unit_us` each, and is refused if that is 0. */

@@ -1,0 +1,52 @@
+/* Merges the summaries of a sweep's shards into the verdict that one sweep would have had. */
+#ifndef HARNESS_MERGE_MERGE_H
+#define HARNESS_MERGE_MERGE_H
+
+#include <jansson.h>
+
+#include "sim/zookeeper/buffer.h"
+
+/* Strings point into the summaries, which the merge keeps. */
+struct cause {
+    const char *check, *message, *command;
+    uint64_t seed, runs; /* the lowest, and how many failed so */
+    bool is_a_replay;
+    struct buffer page; /* the path of its timeline, if there is one */
+};
+
+struct merged_sweep {
+    const char *program, *scenario;
+    const char *first_seed, *seeds;
+    size_t shard_count;
+    char **shard_paths;
+    uint64_t runs, failed_runs, simulated_ms, faults, digest;
+    bool was_skipped;
+    json_t *reached; /* whether, for each label of must_reach */
+    struct cause *causes;
+    size_t cause_count;
+    struct merged_sweep *next;
+};
+
+/* A call that returns false leaves the cause in `error`. */
+struct merge {
+    struct merged_sweep *sweeps;
+    json_t *summaries;
+    struct buffer error;
+};
+
+/* A summary, or a folder, in which they are looked for at any depth. */
+bool merge_add(struct merge *merge, const char *path);
+/* Refuses a sweep that lacks a shard. Sorts the sweeps by name, failures first, and their causes by seed. */
+bool merge_finish(struct merge *merge);
+void merge_free(struct merge *merge);
+
+/* A label of must_reach that no shard reached, if nothing else failed; or NULL. */
+const char *merged_unreached_label(const struct merged_sweep *sweep);
+bool merged_has_failed(const struct merged_sweep *sweep);
+
+/* verdict.c */
+/* Returns whether all passed. */
+bool merge_print(FILE *out, const struct merge *merge);
+bool merge_draw(struct merge *merge, const char *page_path);
+
+#endif

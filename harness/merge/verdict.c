@@ -1,0 +1,132 @@
+/* Shows merged sweeps: in a terminal, and as one page that links to each failure's timeline. */
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+
+#include "harness/merge/merge.h"
+#include "harness/report/terminal.h"
+#include "harness/report/text.h"
+#include "sim/world/duration.h"
+
+static const char PAGE_HEAD[] =
+    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width\">\n<title>zksim sweep</title>\n<style>\n"
+    ":root { color-scheme: light dark; font: 14px/1.5 system-ui, sans-serif; }\n"
+    "body { max-width: 80em; margin: 2em auto; padding: 0 1em; }\n"
+    "table { width: 100%; border-collapse: collapse; }\n"
+    "th, td { padding: 4px 10px; text-align: left; vertical-align: top; overflow-wrap: anywhere; }\n"
+    "th, td:first-child { white-space: nowrap; }\n"
+    "tbody { border-top: 1px solid #8885; }\n"
+    ":is(th, td):nth-child(n + 4) { text-align: right; white-space: nowrap; }\n"
+    ".FAILED { color: #e03e3e; font-weight: bold; } .passed { color: #1d9a5b; }\n"
+    "code { display: block; opacity: 0.7; }\n</style>\n";
+
+static const char *verdict_of(const struct merged_sweep *sweep) {
+    return merged_has_failed(sweep) ? "FAILED" : sweep->was_skipped ? "skipped" : "passed";
+}
+
+struct overall {
+    bool has_passed;
+    char text[96];
+};
+
+static struct overall overall_verdict(const struct merge *merge) {
+    size_t count = 0, failed = 0;
+    for (const struct merged_sweep *sweep = merge->sweeps; sweep; sweep = sweep->next, count++)
+        failed += merged_has_failed(sweep);
+    struct overall overall = {.has_passed = failed == 0};
+    snprintf(overall.text, sizeof overall.text, "%zu of %zu scenarios failed", failed, count);
+    if (failed == 0) snprintf(overall.text, sizeof overall.text, "No scenario of %zu failed", count);
+    return overall;
+}
+
+/* ---- In a terminal ---- */
+
+static void print_cause(FILE *out, const struct cause *cause) {
+    fprintf(out, "  seed %" PRIu64, cause->seed);
+    if (cause->runs > 1) fprintf(out, " and %" PRIu64 " more", cause->runs - 1);
+    fputs(": ", out);
+    print_line_as_text(out, cause->message);
+    fputs("    ", out);
+    print_line_as_text(out, cause->command);
+}
+
+bool merge_print(FILE *out, const struct merge *merge) {
+    for (const struct merged_sweep *sweep = merge->sweeps; sweep; sweep = sweep->next) {
+        terminal_print(out, merged_has_failed(sweep) ? RED : sweep->was_skipped ? YELLOW : GREEN, verdict_of(sweep));
+        fprintf(out, " %8" PRIu64 " seeds in %zu shards, digest %016" PRIx64 "  ", sweep->runs, sweep->shard_count,
+                sweep->digest);
+        print_line_as_text(out, sweep->scenario);
+        for (size_t i = 0; i < sweep->cause_count; i++) print_cause(out, &sweep->causes[i]);
+        if (merged_unreached_label(sweep) == NULL) continue;
+        fputs("  no run reached: ", out);
+        print_line_as_text(out, merged_unreached_label(sweep));
+    }
+    struct overall overall = overall_verdict(merge);
+    fprintf(out, "%s.\n", overall.text);
+    return overall.has_passed;
+}
+
+/* ---- As a page ---- */
+
+/* Relative, so that the page and the failures can be moved together. Both paths are canonical. */
+static void append_link(struct buffer *out, const char *from, const char *to) {
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
+        if (from[i] == '/') shared = i + 1;
+    for (const char *slash = from + shared; (slash = strchr(slash, '/')); slash++) buffer_append_text(out, "../");
+    for (const unsigned char *at = (const unsigned char *)to + shared; *at; at++)
+        buffer_printf(out, isalnum(*at) || strchr("/._-", *at) ? "%c" : "%%%02X", *at);
+}
+
+static void append_cause(struct buffer *out, const char *page_path, const struct cause *cause) {
+    char *timeline = realpath(buffer_text(&cause->page), NULL);
+    buffer_append_text(out, "<tr><td></td><td colspan=\"6\"><a");
+    if (timeline) {
+        buffer_append_text(out, " href=\"");
+        append_link(out, page_path, timeline);
+        buffer_append_text(out, "\"");
+    }
+    buffer_printf(out, ">seed %" PRIu64 "</a>", cause->seed);
+    if (cause->runs > 1) buffer_printf(out, " and %" PRIu64 " more", cause->runs - 1);
+    buffer_append_text(out, ": ");
+    append_as_markup(out, cause->message);
+    buffer_append_text(out, "<code>");
+    append_as_markup(out, cause->command);
+    buffer_append_text(out, "</code></td></tr>\n");
+    free(timeline);
+}
+
+static void append_sweep(struct buffer *out, const char *page_path, const struct merged_sweep *sweep) {
+    buffer_printf(out, "<tbody><tr><td class=\"%s\">%s</td><td>", verdict_of(sweep), verdict_of(sweep));
+    append_as_markup(out, sweep->scenario);
+    buffer_append_text(out, "</td><td>");
+    append_as_markup(out, sweep->program);
+    buffer_printf(out, "</td><td>%" PRIu64 "</td><td>%zu</td><td>%s</td><td>%" PRIu64 "</td></tr>\n", sweep->runs,
+                  sweep->shard_count, clock_text(sweep->simulated_ms / 1000).text, sweep->faults);
+    for (size_t i = 0; i < sweep->cause_count; i++) append_cause(out, page_path, &sweep->causes[i]);
+    if (merged_unreached_label(sweep)) {
+        buffer_append_text(out, "<tr><td></td><td colspan=\"6\">no run reached: ");
+        append_as_markup(out, merged_unreached_label(sweep));
+        buffer_append_text(out, "</td></tr>\n");
+    }
+    buffer_append_text(out, "</tbody>\n");
+}
+
+bool merge_draw(struct merge *merge, const char *page_path) {
+    FILE *file = fopen(page_path, "w");
+    char *canonical = file ? realpath(page_path, NULL) : NULL;
+    struct buffer page = {0};
+    buffer_printf(&page,
+                  "%s<h1>%s</h1>\n<table>\n<thead><tr><th>Verdict</th><th>Scenario</th><th>Program</th><th>Seeds</th>"
+                  "<th>Shards</th><th>Simulated</th><th>Faults</th></tr></thead>\n",
+                  PAGE_HEAD, overall_verdict(merge).text);
+    for (const struct merged_sweep *sweep = merge->sweeps; sweep; sweep = sweep->next)
+        append_sweep(&page, canonical ? canonical : "/", sweep);
+    if (file == NULL || (fprintf(file, "%s</table>\n", page.data) < 0) | (fclose(file) != 0))
+        buffer_printf(&merge->error, "cannot write %s: %s", page_path, strerror(errno));
+    buffer_free(&page);
+    free(canonical);
+    return merge->error.size == 0;
+}

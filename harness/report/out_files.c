@@ -1,0 +1,51 @@
+/* Names and creates the files that sweeps leave. */
+#include "harness/report/out_files.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "harness/api/api.h"
+
+/* Together they fit in the name of a file. */
+enum { MOST_PROGRAM_SIZE = 40, MOST_SCENARIO_SIZE = 160 };
+
+static void append_safely(struct buffer *path, const char *name, size_t most_size) {
+    for (const char *at = name; *at && at < name + most_size; at++)
+        buffer_append(path, (*at & 0x80) == 0 && (isalnum((unsigned char)*at) || *at == '_') ? at : "-", 1);
+}
+
+void out_file_name_run(struct buffer *path, const struct settings *settings, uint64_t seed, const char *ending) {
+    buffer_printf(path, "%s/", settings->out);
+    append_safely(path, settings->name, MOST_SCENARIO_SIZE);
+    buffer_printf(path, "-%" PRIu64 ".%s", seed, ending);
+}
+
+void out_file_name_sweep(struct buffer *path, const char *folder, const struct settings *settings, const char *ending) {
+    buffer_printf(path, "%s/", folder);
+    append_safely(path, program_invocation_short_name, MOST_PROGRAM_SIZE);
+    buffer_append_text(path, ".");
+    append_safely(path, settings->name, MOST_SCENARIO_SIZE);
+    uint64_t hash = hash_bytes(0, program_invocation_short_name, strlen(program_invocation_short_name));
+    buffer_printf(path, "-%08" PRIx32 ".%" PRIu64 "-of-%" PRIu64 ".%s",
+                  (uint32_t)hash_bytes(hash, settings->name, strlen(settings->name)), settings->shard, settings->shards,
+                  ending);
+}
+
+/* A folder that cannot be made shows when the file cannot be opened. */
+FILE *out_file_create(const char *path) {
+    char *folder = copy_of_text(path);
+    for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(folder, 0777);
+    }
+    free(folder);
+    return fopen(path, "w");
+}
+
+void out_file_write_or_exit(const char *path, const char *text) {
+    FILE *file = out_file_create(path);
+    if (file == NULL || (fputs(text, file) < 0) | (fclose(file) != 0))
+        exit_for_misuse("cannot write %s: %s", path, strerror(errno));
+}

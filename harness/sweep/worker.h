@@ -1,0 +1,29 @@
+/* A process that runs batches of seeds. Seeds go by their place in the sweep, from 0: see settings_seed. */
+#ifndef HARNESS_SWEEP_WORKER_H
+#define HARNESS_SWEEP_WORKER_H
+
+#include "harness/sweep/trial.h"
+
+struct order {
+    uint64_t first, count;
+};
+
+struct worker {
+    const struct settings *settings;
+    struct stage *stage;
+    struct order order;
+    pid_t pid; /* 0 while it has no process */
+    int orders[2];
+    int reports; /* readable once the order is done */
+    struct worker *next;
+};
+
+struct worker worker_new(const struct settings *settings);
+/* From then on the worker must not be moved. It stops after a run that does not pass, or when its stage is called off.
+ */
+void worker_order(struct worker *worker, struct order order);
+/* Then the stage has the tally of the order, and its last run. If the process has died, that run has failed. */
+void worker_await(struct worker *worker);
+void worker_free(struct worker *worker);
+
+#endif
