@@ -164,7 +164,7 @@ static zkrec_status check_sendable(const struct request *request) {
     if (!zkrec__is_connected(client)) return ZKREC_CONNECTION_LOSS;
     /* When a read-only handle finds a better server, it reports success for all that is under way. */
     if (question->verb >= ASK_FIND && !zkrec__is_writable(client)) return ZKREC_READ_ONLY;
-    /* The handle knows of a disconnect before we do. It would queue the request, or if dead leak a multi. */
+    /* The handle knows of a disconnect before we do. It would queue the request, or if dead crash on a multi. */
     int state = zoo_state(client->session.handle);
     return state == ZOO_CONNECTED_STATE || state == ZOO_READONLY_STATE ? ZKREC_OK : ZKREC_CONNECTION_LOSS;
 }

@@ -31,4 +31,5 @@ static void script(void) {
 }
 
 EXHIBIT("E05", "Two contenders requeue each other without end", "https://github.com/apache/curator/issues/1161",
-        HOT_LOOP, script, .lock = &(struct lock_design){.watch_predecessor = watch_predecessor})
+        HOT_LOOP, script, .why_missed = "the loop lasts only while both are late, in turn, at every watch",
+        .lock = &(struct lock_design){.watch_predecessor = watch_predecessor})

@@ -36,4 +36,6 @@ static void script(void) {
 }
 
 EXHIBIT("E07", "Protected create adopts a dying session's node", "https://github.com/apache/curator/issues/1018",
-        TWO_HOLDERS, script, .lock = &(struct lock_design){.hear = hear, .join = join})
+        TWO_HOLDERS, script,
+        .why_missed = "it needs a lost reply, then a long loss of quorum, then a late notification",
+        .lock = &(struct lock_design){.hear = hear, .join = join})

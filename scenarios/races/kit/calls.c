@@ -110,6 +110,8 @@ int zk_delete(struct session *session, const char *path) {
 bool zk_catch_up(struct session *session) { return zk_delete(session, "/nothing") == ZNONODE; }
 
 struct reply zk_multi(struct session *session, zoo_op_t first, zoo_op_t second) {
+    /* On an expired handle the 3.8.0 client's zoo_amulti frees a wild pointer. */
+    if (zoo_state(session->zk) != ZOO_CONNECTED_STATE) return (struct reply){.status = ZCONNECTIONLOSS};
     struct call *call = new_call(session);
     zoo_op_t ops[MOST_OPS] = {first, second};
     for (zoo_op_t *op = ops; op < ops + MOST_OPS; op++) {
