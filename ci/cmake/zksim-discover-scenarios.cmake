@@ -31,6 +31,9 @@ zksim_internal_add_scenarios([==[${CMAKE_COMMAND}]==] [==[${target}]==] [==[$<TA
   endif()
   file(WRITE "${stem}.cmake" "\
 string(TOLOWER \"${configuration}\" zksim_configuration)
+if(NOT EXISTS \"${stem}-\${zksim_configuration}.cmake\")
+  message(FATAL_ERROR \"To list the scenarios of ${target}, ctest needs -C and a configuration of this build\")
+endif()
 include(\"${stem}-\${zksim_configuration}.cmake\")
 ")
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${stem}.cmake")

@@ -32,6 +32,13 @@ succeeds cc -D_GNU_SOURCE -DTHREADED -I"$source" -I"$source/harness/include" "$h
 succeeds ./digest
 expect "$("$1")"
 
+echo "the user's warnings and link-time optimisation do not reach zksim's sources"
+succeeds cmake -S c -B strict -G Ninja -DFETCHCONTENT_SOURCE_DIR_ZKSIM="$work/repository" -DZKSIM_URL=unused \
+    -DCMAKE_C_FLAGS="-Wpedantic -Wdeclaration-after-statement -Werror -flto" -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON
+succeeds cmake --build strict --target zksim_page
+succeeds readelf --sections strict/_deps/zksim-build/harness/page/CMakeFiles/zksim_page.dir/page.c.o
+expect_no .gnu.lto
+
 echo "add_subdirectory(../cpp cpp)" >>c/CMakeLists.txt
 succeeds env CXX=clang++ cmake build
 succeeds cmake --build build

@@ -28,6 +28,14 @@ echo "zksim_discover_scenarios(table PREFIX x)" >>c/CMakeLists.txt
 fails cmake "c build"
 expect "zksim_discover_scenarios takes TEST_PREFIX"
 
+echo "where a build has several configurations, CTest is asked for one"
+copy_projects "find_package(zksim"
+succeeds cmake -S c -B several -G "Ninja Multi-Config" -DCMAKE_PREFIX_PATH="$1"
+succeeds cmake --build several --config Release --target first
+succeeds ctest --test-dir several -C Release --no-tests=error -R a_dead_process
+fails ctest --test-dir several
+expect "ctest needs -C"
+
 succeeds cmake -S cpp -B cpp-build -G Ninja -DCMAKE_PREFIX_PATH="$1"
 succeeds cmake --build cpp-build
 check_cpp_project cpp-build

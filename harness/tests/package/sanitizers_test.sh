@@ -52,6 +52,11 @@ echo "signed-integer-overflow:^overflow$" >suppressions
 succeeds env UBSAN_OPTIONS=suppressions=suppressions ZKSIM_FILTER=overflow ZKSIM_SEEDS="$seed" ./findings
 expect_no WARNING
 
+echo "the leak check works alone, with the option that the manual gives"
+succeeds "$cc" -fsanitize=leak "$here/findings.c" "${flags[@]}" -o findings
+LSAN_OPTIONS=fast_unwind_on_malloc=0 finds leak
+expect "memory was leaked"
+
 echo "UBSan tells a right cast from a wrong one, also twice in one process"
 succeeds "$cxx" -fsanitize=undefined "$here/casts.cpp" "${flags[@]}" -o casts
 passes ./casts right_cast
