@@ -37,20 +37,11 @@ struct thread *thread_create(struct process *process, void *(*start)(void *arg),
     return thread;
 }
 
-/* libstdc++ shares out its atomic waits by the low bits of their addresses, so these bits of a stack variable must be
- * the same on both kinds of fiber. */
-__attribute__((noinline)) static void *start_on_a_cache_line(const struct thread *thread) {
-    _Alignas(64) char line[64];
-    void *result = thread->start(thread->arg);
-    __asm__ volatile("" : : "r"(line) : "memory");
-    return result;
-}
-
 void thread_main(void) {
     struct thread *thread = current_thread = runtime.resumed;
     thread->state = THREAD_RUNNING;
     if (thread->id > 1) scheduling_point(POINT_START); /* the scenario starts at time 0, exactly */
-    thread_exit(start_on_a_cache_line(thread));
+    thread_exit(thread->start(thread->arg));
 }
 
 static void retire(struct thread *thread, bool killed) {

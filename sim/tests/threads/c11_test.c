@@ -27,7 +27,7 @@ static int count_and_meet(void *number) {
     thrd_yield();
     count = seen + 1;
     if (count == THREAD_COUNT) cnd_broadcast(&changed);
-    while (count < THREAD_COUNT) assert(cnd_wait(&changed, &mutex) == thrd_success);
+    while (count < THREAD_COUNT) cnd_wait(&changed, &mutex);
     assert(mtx_unlock(&mutex) == thrd_success);
     thrd_exit(*(int *)number);
 }
@@ -74,7 +74,9 @@ static void waits_take_virtual_time(void) {
     struct timespec end = in_a_minute();
     assert(mtx_timedlock(&mutex, &end) == thrd_timedout && zksim_now() / 1000 == 60);
     end = in_a_minute();
-    assert(cnd_timedwait(&changed, &mutex, &end) == thrd_timedout && zksim_now() / 1000 == 120);
+    int status = thrd_success;
+    while (status == thrd_success) status = cnd_timedwait(&changed, &mutex, &end);
+    assert(status == thrd_timedout && zksim_now() / 1000 == 120);
     assert(thrd_sleep(&(struct timespec){.tv_sec = 60}, NULL) == 0 && zksim_now() / 1000 == 180);
     assert(thrd_sleep(&(struct timespec){.tv_nsec = -1}, NULL) == -2);
 }

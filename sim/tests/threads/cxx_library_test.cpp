@@ -165,9 +165,14 @@ static void atomic_waits_end_at_a_notification() {
     take_turns<long long>();
 }
 
-static void waits_on_several_stacks_do_not_depend_on_their_addresses() {
-    in_four_threads(take_turns<char>);
-    in_four_threads(take_turns<long long>);
+// libstdc++ gives two atomics one stand-in if they are 64 bytes apart. Here they are on one kind of fiber only.
+static void atomic_waits_do_not_depend_on_addresses() {
+    static std::atomic<bool> flags[65];
+    std::atomic<bool> &awaited = flags[0], &other = flags[*getenv("ZKSIM_THREADS") == '1' ? 64 : 32];
+    std::jthread waiter([&] { awaited.wait(false); });
+    for (int i = 0; i < 3; i++) other.notify_all(), std::this_thread::yield(), std::this_thread::sleep_for(i * 1ms);
+    awaited = true;
+    awaited.notify_one();
 }
 
 static void the_machine_and_its_randomness_are_simulated() {
@@ -193,7 +198,7 @@ int main() {
         as_on_glibc(a_barrier_completes_each_phase_once),
         only_simulated(a_semaphore_admits_its_count),
         as_on_glibc(atomic_waits_end_at_a_notification),
-        only_simulated(waits_on_several_stacks_do_not_depend_on_their_addresses),
+        only_simulated(atomic_waits_do_not_depend_on_addresses),
         only_simulated(the_machine_and_its_randomness_are_simulated),
         must_fail(waits_for_a_promise_that_nobody_keeps, "deadlock"),
     };

@@ -2,9 +2,12 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/resource.h>
+#include <sys/sem.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
+#include <sys/time.h>
 #include <sys/times.h>
 #include <unistd.h>
 
@@ -113,8 +116,16 @@ static void signals_by_number(void) { syscall(SYS_tgkill, getpid(), gettid(), 0)
 
 static void calls_an_unknown_number(void) { syscall(9999); }
 
-/* The time is not valid, so that nothing would happen if this reached the kernel. */
+/* The arguments of these are not valid, so that nothing would happen if one reached the kernel. */
 static void sets_the_clock(void) { clock_settime(CLOCK_MONOTONIC, &(struct timespec){.tv_nsec = -1}); }
+
+static void sets_the_time_of_day(void) { settimeofday(&(struct timeval){.tv_usec = -1}, NULL); }
+
+static void asks_about_adjustments(void) { adjtime(NULL, &(struct timeval){0}); }
+
+static void gets_shared_semaphores(void) { semget(IPC_PRIVATE, -1, 0); }
+
+static void signals_by_kernel_id(void) { tgkill(-1, -1, 0); }
 
 int main(void) {
     const struct claim claims[] = {
@@ -130,6 +141,10 @@ int main(void) {
         must_fail(signals_by_number, "calls syscall(SYS_tgkill), which cannot be simulated"),
         must_fail(calls_an_unknown_number, "calls syscall(9999), which cannot be simulated"),
         must_fail(sets_the_clock, "calls clock_settime, which cannot be simulated"),
+        must_fail(sets_the_time_of_day, "calls settimeofday, which cannot be simulated"),
+        must_fail(asks_about_adjustments, "calls adjtime, which cannot be simulated"),
+        must_fail(gets_shared_semaphores, "calls semget, which cannot be simulated"),
+        must_fail(signals_by_kernel_id, "calls tgkill, which cannot be simulated"),
     };
     return RUN_CLAIMS(claims);
 }
