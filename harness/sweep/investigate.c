@@ -29,8 +29,11 @@ static bool file_repeats(const char *path, struct stage *stage, struct trial tri
     return repeats;
 }
 
+/* The stage has the finding's second run, which unlike the first has written down its departures. */
 static void shrink_and_save(const struct settings *settings, struct stage *stage, struct finding *finding,
                             struct buffer *origin, struct failure_files *files) {
+    free(finding->trace);
+    finding->trace = trace_copy(stage->trace);
     struct plan plan = plan_of_trace(finding->trace);
     size_t faults = plan_fault_count(&plan);
     shrink(settings, stage, finding, &plan);

@@ -96,6 +96,7 @@ static void run_once(struct stage *stage, const struct trial *trial, void (*on_e
                               .outcome = &stage->outcome,
                               .echo = on_event,
                               .wants_backtraces = trial->wants_backtraces,
+                              .omits_departures = trial->omits_departures && on_event == NULL,
                               .shares_its_process = settings->options.reuse_process});
 }
 

@@ -24,6 +24,7 @@ struct trial {
     uint64_t most_turns; /* 0 for any number */
     bool is_silent;      /* what the scenario prints is dropped */
     bool wants_backtraces;
+    bool omits_departures; /* writing them down is a quarter of a short run */
 };
 
 struct stage *stage_new(const struct settings *settings);

@@ -20,7 +20,7 @@ static void close_pipes(const struct worker *worker) {
 /* ---- In the worker ---- */
 
 static void obey(const struct settings *settings, struct stage *stage, struct stage *spare, struct order order) {
-    struct trial trial = {.settings = settings, .count = 1, .wants_backtraces = true};
+    struct trial trial = {.settings = settings, .count = 1, .wants_backtraces = true, .omits_departures = true};
     while (stage->tally.runs < order.count && !stage->is_called_off) {
         uint64_t place = order.first + stage->tally.runs;
         uint64_t left = order.count - stage->tally.runs, to_recheck = runs_until_recheck(place) + 1;

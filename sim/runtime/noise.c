@@ -116,7 +116,7 @@ static void follow_cues(struct thread *thread, enum point point) {
 
 /* ---- Choosing ---- */
 
-static void depart(struct thread *thread, struct fault departure) {
+static void note(const struct thread *thread, struct fault departure) {
     struct thread_name name = thread_name(thread);
     departure.nodes = name.text;
     if (!fault_is_a_habit(&departure)) {
@@ -125,6 +125,10 @@ static void depart(struct thread *thread, struct fault departure) {
         departure.nth = anchor->count;
     }
     world_note_departure(runtime.world, &departure, 0);
+}
+
+static void depart(struct thread *thread, struct fault departure) {
+    if (!runtime.world->omits_departures) note(thread, departure);
     noise.departures++;
     make(thread, &departure);
 }
@@ -159,18 +163,21 @@ static bool always_matters(const struct thread *thread, enum point point) {
     return point == POINT_RELEASE || (point == POINT_START && thread->slot == 0);
 }
 
-static void choose_at(struct thread *thread, enum point point) {
-    anchor_count(&slot_of(thread)->anchors[point], now_us());
-    struct fault departure = {.point = point};
+static enum verb choose_verb(const struct thread *thread, enum point point) {
     if (always_matters(thread, point)
             ? happens(2)
             : noise.strategy == STALLS && happens(point == POINT_WAKE ? noise.odds / 3 : noise.odds))
-        departure = (struct fault){.verb = VERB_STALL, .point = point, .amount = any_stall_us()};
-    else if (noise.strategy <= PRIORITIES && runtime.ready && happens(noise.odds))
-        departure.verb = noise.strategy == PRIORITIES ? VERB_DEMOTE : VERB_PREEMPT;
-    else if (point == POINT_IO && happens(noise.shortening_odds))
-        departure.verb = VERB_SHORTEN;
-    if (departure.verb) depart(thread, departure);
+        return VERB_STALL;
+    if (noise.strategy <= PRIORITIES && runtime.ready && happens(noise.odds))
+        return noise.strategy == PRIORITIES ? VERB_DEMOTE : VERB_PREEMPT;
+    return point == POINT_IO && happens(noise.shortening_odds) ? VERB_SHORTEN : VERB_NONE;
+}
+
+static void choose_at(struct thread *thread, enum point point) {
+    anchor_count(&slot_of(thread)->anchors[point], now_us());
+    enum verb verb = choose_verb(thread, point);
+    if (verb != VERB_NONE)
+        depart(thread, (struct fault){.verb = verb, .point = point, .amount = verb == VERB_STALL ? any_stall_us() : 0});
 }
 
 void noise_at(struct thread *thread, enum point point) {

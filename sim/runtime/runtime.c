@@ -47,6 +47,7 @@ void runtime_run(const struct run *run) {
         .wall_clock_ms = FIRST_WALL_CLOCK_MS + random_between(&calendar, 0, DAY_MS),
     };
     runtime = (struct runtime){.run = *run, .world = world_new(run->seed, &driver, run->trace, run->plan)};
+    runtime.world->omits_departures = run->omits_departures;
     __libc_single_threaded = 0; /* or libstdc++ would take a contended initialiser for a recursive one */
     noise_begin();
     struct node *test = world_add_process(runtime.world, SCENARIO_PROCESS);

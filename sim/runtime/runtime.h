@@ -93,7 +93,7 @@ struct run {
     struct trace *trace;
     struct outcome *outcome;
     void (*echo)(const struct event *event);
-    bool wants_backtraces;
+    bool wants_backtraces, omits_departures;
     bool shares_its_process; /* with other runs, whose abandoned memory a leak check would blame on it */
 };
 

@@ -76,6 +76,7 @@ void world_tell(struct world *world, struct event event, const char *format, ...
 }
 
 void world_note_departure(struct world *world, const struct fault *departure, size_t line) {
+    if (world->omits_departures) return;
     struct buffer text = {0};
     char number[24];
     snprintf(number, sizeof number, "%zu", line);

@@ -87,6 +87,7 @@ struct world {
     struct world_driver driver;
     struct trace *trace; /* NULL when nobody will read one */
     const struct plan *plan;
+    bool omits_departures; /* from the trace, since no plan will be made of it */
     struct buffer error, line;
     struct fault_counts counts;
 

@@ -10,6 +10,9 @@
 #define NEW(type) ((type *)allocate(sizeof(type)))
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 
+/* Up to here glibc has a fast cache, which malloc uses and calloc does not. */
+enum { LARGEST_CACHED_SIZE = 1024 };
+
 static inline void *allocated(void *memory) {
     if (memory != NULL) return memory;
     fputs("zksim: out of memory\n", stderr);
@@ -17,7 +20,12 @@ static inline void *allocated(void *memory) {
 }
 
 /* Zeroed. */
-static inline void *allocate(size_t size) { return allocated(calloc(1, size ? size : 1)); }
+static inline void *allocate(size_t size) {
+    if (size == 0 || size > LARGEST_CACHED_SIZE) return allocated(calloc(1, size ? size : 1));
+    void *memory = allocated(malloc(size));
+    explicit_bzero(memory, size); /* the compiler would turn a memset back into calloc */
+    return memory;
+}
 
 static inline void *reallocate(void *memory, size_t size) { return allocated(realloc(memory, size ? size : 1)); }
 
