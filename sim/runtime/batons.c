@@ -21,7 +21,7 @@ struct baton {
     sem_t turn;
     jmp_buf exit;
     bool must_exit;
-    char signal_stack[SIGNAL_STACK_SIZE];
+    _Alignas(16) char signal_stack[SIGNAL_STACK_SIZE]; /* ASan aborts at one that is not aligned */
 };
 
 static sem_t host_turn;
