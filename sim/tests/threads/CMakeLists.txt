@@ -13,7 +13,8 @@ sim_threads_program(c11 c11_test.c ${fortified} -D_FORTIFY_SOURCE=2)
 sim_threads_program(pthreads pthreads_test.c ${fortified} -D_FORTIFY_SOURCE=3)
 sim_threads_program(system_calls system_calls_test.c)
 # pthread_cleanup_push expands to a jump target without -fexceptions, and to a destructor with it.
-sim_threads_program(cancel cancel_test.c ${fortified} -D_FORTIFY_SOURCE=2)
-sim_threads_program(cancel_with_exceptions cancel_test.c -fexceptions)
+# glibc's own cancellation leaves ASan's red zones behind on the stack, where they cause false reports.
+sim_threads_program(cancel cancel_test.c ${fortified} -D_FORTIFY_SOURCE=2 -fno-sanitize=address)
+sim_threads_program(cancel_with_exceptions cancel_test.c -fexceptions -fno-sanitize=address)
 sim_threads_program(cxx_library cxx_library_test.cpp -O0 -U_FORTIFY_SOURCE)
 sim_threads_program(cxx_language cxx_language_test.cpp ${fortified} -D_FORTIFY_SOURCE=3)

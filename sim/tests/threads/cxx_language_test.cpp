@@ -1,6 +1,5 @@
 // What C++ itself does with threads: static and thread-local variables, exceptions and unwinding. A fortified build.
 #include <atomic>
-#include <cxxabi.h>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -130,7 +129,7 @@ static void *end_amid_destructors(void *exits) {
         if (exits) pthread_exit(exits);
         pthread_cancel(pthread_self());
         pause();
-    } catch (const abi::__forced_unwind &) {
+    } catch (...) {
         story += "2";
         throw;
     }

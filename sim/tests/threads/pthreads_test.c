@@ -202,10 +202,11 @@ static void queues_a_signal_for_a_thread(void) { pthread_sigqueue(pthread_self()
 
 static void opens_a_named_semaphore(void) { sem_open("/zksim-test", 0); }
 
+/* What gcc makes of gethostname(name, 64) here; clang 14 leaves that call unchecked. */
 static void overflows_a_buffer(void) {
-    static volatile size_t size = 64;
     char name[32];
-    assert(gethostname(name, size) == 0);
+    static volatile size_t size = 64;
+    assert(__gethostname_chk(name, size, sizeof name) == 0);
 }
 
 int main(void) {
