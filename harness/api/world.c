@@ -1,6 +1,7 @@
 /* The calls by which a scenario builds its world and passes time in it. */
 #include "harness/api/api.h"
 #include "harness/report/text.h"
+#include "sim/world/addresses.h"
 #include "sim/world/gateway.h"
 
 enum { MOST_LOG_SIZE = 4096 };
@@ -56,6 +57,10 @@ void *zksim_arg(void) {
 void zksim_cluster_start(const zksim_cluster_options *options) {
     enter(__func__);
     zksim_cluster_options given = options ? *options : (zksim_cluster_options){0};
+    struct connect_string *hosts = given.hosts ? connect_string_parse(runtime.world, given.hosts) : NULL;
+    runtime_require(hosts || given.hosts == NULL, __func__);
+    if (hosts && given.servers == 0 && given.observers >= 0 && hosts->count > given.observers)
+        given.servers = hosts->count - given.observers;
     struct zk_options cluster = {
         .voters = given.servers,
         .observers = given.observers,
@@ -66,6 +71,9 @@ void zksim_cluster_start(const zksim_cluster_options *options) {
     };
     runtime_require(world_check_cluster(runtime.world, &cluster) && world_start_cluster(runtime.world, cluster),
                     __func__);
+    if (hosts == NULL) return;
+    runtime_require(world_adopt_connect_string(runtime.world, hosts), __func__);
+    if (*hosts->chroot && zksim_child_count(hosts->chroot) < 0) zksim_create(hosts->chroot, "", 0);
 }
 
 const char *zksim_hosts(void) {

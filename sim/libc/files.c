@@ -4,22 +4,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "sim/libc/interpose.h"
+#include "sim/libc/descriptor_calls.h"
 #include "sim/libc/vectors.h"
-#include "sim/runtime/descriptors.h"
-
-#define ON_A_REAL_DESCRIPTOR_CALL(name, number, ...) \
-    if (descriptor_file(number) == NULL) return REAL(name)(number, ##__VA_ARGS__)
-
-/* The argument that follows `last`, whether or not the caller passed one; libc reads it the same way. */
-#define OPTIONAL_ARGUMENT(last, type) \
-    __extension__({ \
-        va_list arguments; \
-        va_start(arguments, last); \
-        type argument = va_arg(arguments, type); \
-        va_end(arguments); \
-        argument; \
-    })
 
 static bool is_entropy(const char *path) {
     return current_thread && (strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0);
@@ -129,7 +115,14 @@ INTERPOSER int fcntl64(int number, int command, ...) {
 INTERPOSER int ioctl(int number, unsigned long request, ...) {
     int *value = OPTIONAL_ARGUMENT(request, int *);
     ON_A_REAL_DESCRIPTOR_CALL(ioctl, number, request, value);
-    if (request == FIONBIO) descriptor_file(number)->nonblocking = *value != 0;
-    if (request == FIOCLEX || request == FIONCLEX) *descriptor_close_on_exec(number) = request == FIOCLEX;
-    return request == FIONBIO || request == FIOCLEX || request == FIONCLEX ? 0 : with_errno(-ENOTTY);
+    struct file *file = descriptor_file(number);
+    switch (request) {
+    case FIONBIO: file->nonblocking = *value != 0; return 0;
+    case FIOCLEX:
+    case FIONCLEX: *descriptor_close_on_exec(number) = request == FIOCLEX; return 0;
+    case FIONREAD:
+        if (file->kind->unread) *value = (int)file->kind->unread(file);
+        return file->kind->unread ? 0 : with_errno(-ENOTTY);
+    default: return with_errno(-ENOTTY);
+    }
 }

@@ -1,14 +1,14 @@
-/* Name lookup. The only names are "localhost" and those of the simulation's nodes. */
+/* Name lookup, which knows only the simulation's names and never asks a name server. */
 #include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <netdb.h>
 
 #include "sim/libc/interpose.h"
+#include "sim/world/addresses.h"
 
-static bool resolve(const char *name, struct in_addr *address) {
-    if (inet_pton(AF_INET, name, address) == 1) return true;
-    const struct node *node = world_find(runtime.world, name);
-    address->s_addr = htonl(node ? node->address : INADDR_LOOPBACK);
-    return node || strcmp(name, "localhost") == 0;
+static struct sockaddr_in socket_address(uint32_t address, uint16_t port) {
+    return (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(address)}};
 }
 
 /* One block, as glibc makes it, so that the real freeaddrinfo frees it. */
@@ -16,8 +16,10 @@ INTERPOSER int getaddrinfo(const char *name, const char *service, const struct a
                            struct addrinfo **result) {
     OUTSIDE_A_RUN_CALL(getaddrinfo, name, service, hints, result);
     if (hints && hints->ai_family != AF_UNSPEC && hints->ai_family != AF_INET) return EAI_ADDRFAMILY;
-    struct in_addr address;
-    if (!resolve(name ? name : "localhost", &address)) return EAI_NONAME;
+    int flags = hints ? hints->ai_flags : 0;
+    uint32_t address = flags & AI_PASSIVE ? ANY_ADDRESS : LOOPBACK_ADDRESS;
+    if (name ? !world_resolve(runtime.world, name, &address) : service == NULL) return EAI_NONAME;
+    if (name && flags & AI_NUMERICHOST && inet_pton(AF_INET, name, &(struct in_addr){0}) != 1) return EAI_NONAME;
     char *end = NULL;
     unsigned long port = service ? strtoul(service, &end, 10) : 0;
     if (port > UINT16_MAX || (end && *end)) return EAI_SERVICE;
@@ -26,31 +28,120 @@ INTERPOSER int getaddrinfo(const char *name, const char *service, const struct a
         struct addrinfo info;
         struct sockaddr_in address;
     } *answer = allocated(malloc(sizeof *answer));
-    answer->address =
-        (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = address};
+    answer->address = socket_address(address, (uint16_t)port);
     answer->info = (struct addrinfo){.ai_family = AF_INET,
                                      .ai_socktype = SOCK_STREAM,
                                      .ai_protocol = IPPROTO_TCP,
                                      .ai_addrlen = sizeof answer->address,
                                      .ai_addr = (struct sockaddr *)&answer->address};
-    if (hints && hints->ai_flags & AI_CANONNAME) answer->info.ai_canonname = copy_of_text(name);
+    if (flags & AI_CANONNAME) answer->info.ai_canonname = copy_of_text(name);
     *result = &answer->info;
     return 0;
 }
 
-INTERPOSER struct hostent *gethostbyname(const char *name) {
-    OUTSIDE_A_RUN_CALL(gethostbyname, name);
-    static struct in_addr address;
-    static char own_name[MAX_NAME_LENGTH + 1], *addresses[] = {(char *)&address, NULL};
-    static struct hostent entry = {own_name, addresses + 1, AF_INET, sizeof address, addresses};
-    snprintf(own_name, sizeof own_name, "%s", name);
-    if (resolve(name, &address)) return &entry;
-    h_errno = HOST_NOT_FOUND;
-    return NULL;
+static const char *name_at(const void *address, socklen_t size, int family) {
+    struct in_addr number;
+    if (family != AF_INET || size != sizeof number) return NULL;
+    memcpy(&number, address, sizeof number);
+    return world_name_at(runtime.world, ntohl(number.s_addr));
 }
 
 INTERPOSER int getnameinfo(const struct sockaddr *address, socklen_t size, char *host, socklen_t host_size,
                            char *service, socklen_t service_size, int flags) {
-    if (current_thread) flags |= NI_NUMERICHOST | NI_NUMERICSERV;
-    return REAL(getnameinfo)(address, size, host, host_size, service, service_size, flags);
+    OUTSIDE_A_RUN_CALL(getnameinfo, address, size, host, host_size, service, service_size, flags);
+    int numeric = (flags | NI_NUMERICHOST | NI_NUMERICSERV) & ~NI_NAMEREQD;
+    int error = REAL(getnameinfo)(address, size, host, host_size, service, service_size, numeric);
+    if (error || host == NULL || host_size == 0) return error;
+    const struct in_addr *number = &((const struct sockaddr_in *)address)->sin_addr;
+    const char *name = flags & NI_NUMERICHOST ? NULL : name_at(number, sizeof *number, address->sa_family);
+    if (name == NULL) return flags & NI_NAMEREQD ? EAI_NONAME : 0;
+    return (size_t)snprintf(host, host_size, "%s", name) < host_size ? 0 : EAI_OVERFLOW;
+}
+
+/* ---- The older calls ---- */
+
+struct host_strings {
+    char *addresses[2];
+    struct in_addr address;
+    char name[];
+};
+
+static int find_host(const char *name, int family, struct hostent *entry, char *memory, size_t size,
+                     struct hostent **result, int *error) {
+    uint32_t address;
+    *result = NULL;
+    *error = HOST_NOT_FOUND;
+    if (name == NULL || family != AF_INET || !world_resolve(runtime.world, name, &address)) return 0;
+    size_t padding = -(uintptr_t)memory % _Alignof(struct host_strings), name_size = strlen(name) + 1;
+    *error = NETDB_INTERNAL;
+    if (size < padding + sizeof(struct host_strings) + name_size) return errno = ERANGE;
+    struct host_strings *strings = (struct host_strings *)(memory + padding);
+    *strings = (struct host_strings){{(char *)&strings->address, NULL}, {htonl(address)}};
+    memmove(strings->name, name, name_size);
+    *entry = (struct hostent){strings->name, strings->addresses + 1, AF_INET, sizeof address, strings->addresses};
+    *result = entry;
+    *error = NETDB_SUCCESS;
+    return 0;
+}
+
+static struct hostent *find_static_host(const char *name, int family) {
+    static char memory[2 * sizeof(struct host_strings) + MAX_HOST_LENGTH];
+    static struct hostent entry;
+    struct hostent *result;
+    find_host(name, family, &entry, memory, sizeof memory, &result, &h_errno);
+    return result;
+}
+
+INTERPOSER struct hostent *gethostbyname(const char *name) {
+    OUTSIDE_A_RUN_CALL(gethostbyname, name);
+    return find_static_host(name, AF_INET);
+}
+
+INTERPOSER struct hostent *gethostbyname2(const char *name, int family) {
+    OUTSIDE_A_RUN_CALL(gethostbyname2, name, family);
+    return find_static_host(name, family);
+}
+
+INTERPOSER struct hostent *gethostbyaddr(const void *address, socklen_t size, int family) {
+    OUTSIDE_A_RUN_CALL(gethostbyaddr, address, size, family);
+    return find_static_host(name_at(address, size, family), family);
+}
+
+INTERPOSER int gethostbyname_r(const char *name, struct hostent *entry, char *memory, size_t size,
+                               struct hostent **result, int *error) {
+    OUTSIDE_A_RUN_CALL(gethostbyname_r, name, entry, memory, size, result, error);
+    return find_host(name, AF_INET, entry, memory, size, result, error);
+}
+
+INTERPOSER int gethostbyname2_r(const char *name, int family, struct hostent *entry, char *memory, size_t size,
+                                struct hostent **result, int *error) {
+    OUTSIDE_A_RUN_CALL(gethostbyname2_r, name, family, entry, memory, size, result, error);
+    return find_host(name, family, entry, memory, size, result, error);
+}
+
+INTERPOSER int gethostbyaddr_r(const void *address, socklen_t address_size, int family, struct hostent *entry,
+                               char *memory, size_t size, struct hostent **result, int *error) {
+    OUTSIDE_A_RUN_CALL(gethostbyaddr_r, address, address_size, family, entry, memory, size, result, error);
+    return find_host(name_at(address, address_size, family), family, entry, memory, size, result, error);
+}
+
+/* A leader often learns from this which address to publish. One block, for the real freeifaddrs. */
+INTERPOSER int getifaddrs(struct ifaddrs **result) {
+    OUTSIDE_A_RUN_CALL(getifaddrs, result);
+    struct interface {
+        struct ifaddrs entry;
+        struct sockaddr_in address, mask;
+    } *interfaces = allocate(2 * sizeof *interfaces);
+    for (int i = 0; i < 2; i++) {
+        struct interface *each = &interfaces[i];
+        each->address = socket_address(i == 0 ? LOOPBACK_ADDRESS : current_thread->process->node->address, 0);
+        each->mask = socket_address(i == 0 ? IN_CLASSA_NET : IN_CLASSB_NET, 0);
+        each->entry = (struct ifaddrs){.ifa_next = i == 0 ? &interfaces[1].entry : NULL,
+                                       .ifa_name = i == 0 ? "lo" : "eth0",
+                                       .ifa_flags = IFF_UP | IFF_RUNNING | (i == 0 ? IFF_LOOPBACK : 0),
+                                       .ifa_addr = (struct sockaddr *)&each->address,
+                                       .ifa_netmask = (struct sockaddr *)&each->mask};
+    }
+    *result = &interfaces->entry;
+    return 0;
 }

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include "sim/runtime/epoll.h"
+
 /* A poll that finds nothing twice at one instant is a busy loop, which has to cost time. */
 enum { BUSY_POLL_US = 500, LEAST_SHORT_WRITE = 512 };
 
@@ -50,10 +52,25 @@ struct file *descriptor_file(int number) {
     return entry ? entry->file : NULL;
 }
 
+void *descriptor_of_kind(int number, const struct file_kind *kind) {
+    struct file *file = descriptor_file(number);
+    return file && file->kind == kind ? file : NULL;
+}
+
+bool descriptor_is_a_socket(int number) {
+    const struct file *file = descriptor_file(number);
+    return file && file->kind->shut_down;
+}
+
 bool *descriptor_close_on_exec(int number) { return &entry_of(number)->close_on_exec; }
 
-void file_changed(struct file *file) {
+void file_changed(struct file *file, int events) {
     for (const struct subscription *each = file->subscribers; each; each = each->next) thread_wake(each->thread);
+    if (file->interests) epoll_note_change(file, events);
+}
+
+bool file_is_hopeful(const struct file *file) {
+    return file->kind->is_network || (file->kind->is_hopeful && file->kind->is_hopeful(file));
 }
 
 ssize_t file_take(struct buffer *bytes, void *data, size_t size, bool peek) {
@@ -68,12 +85,20 @@ static void close_entry(struct entry *entry) {
     entry->file = NULL;
     if ((size_t)(entry - table) < first_free) first_free = (size_t)(entry - table);
     if (--file->references > 0) return;
-    file_changed(file);
+    if (file->interests) epoll_note_close(file);
+    file_changed(file, 0);
+    buffer_free(&file->settings);
     for (struct subscription *each = file->subscribers; each; each = each->next) each->file = NULL;
     file->kind->close(file);
 }
 
 void descriptor_close(int number) { close_entry(entry_of(number)); }
+
+int descriptors_limit(void) {
+    size_t used = table_size;
+    while (used > 0 && table[used - 1].file == NULL) used--;
+    return FIRST_SIMULATED_DESCRIPTOR + used < FD_SETSIZE ? FD_SETSIZE : FIRST_SIMULATED_DESCRIPTOR + (int)used;
+}
 
 void descriptors_close_all(const struct process *process) {
     for (size_t i = 0; i < table_size; i++)
@@ -112,7 +137,7 @@ static void wait_for_change(const struct pollfd *entries, size_t count, int64_t 
         if (file == NULL) continue;
         LL_APPEND(file->subscribers, &thread->subscriptions[i]);
         if (!wait.on_network) wait.what = file->kind->what;
-        wait.on_network |= file->kind->is_network;
+        wait.on_network |= file_is_hopeful(file);
     }
     thread_wait(wait);
     for (struct subscription *each = thread->subscriptions; each < thread->subscriptions + count; each++)
@@ -145,9 +170,11 @@ static ssize_t result_of(size_t done, ssize_t last) {
 
 static bool blocks(const struct file *file, int flags) { return !file->nonblocking && (flags & MSG_DONTWAIT) == 0; }
 
-static void await(int number) {
-    wait_for_change(&(struct pollfd){.fd = number}, 1, NEVER);
+bool descriptor_await(int number, int64_t deadline_us) {
+    if (now_us() >= deadline_us) return false;
+    wait_for_change(&(struct pollfd){.fd = number}, 1, deadline_us);
     scheduling_point(POINT_WAKE);
+    return true;
 }
 
 ssize_t descriptor_read(int number, void *data, size_t size, int flags) {
@@ -155,14 +182,17 @@ ssize_t descriptor_read(int number, void *data, size_t size, int flags) {
     scheduling_point(POINT_IO);
     bool shortens = current_thread->shortens && size > 1 && (flags & MSG_WAITALL) == 0;
     size_t done = 0;
+    int64_t began_us = now_us();
     for (struct file *file; (file = descriptor_file(number));) {
+        if (file->kind->read == NULL) return result_of(done, -EINVAL);
         size_t wanted = shortens && file->kind->is_network ? size / 2 : size - done;
         ssize_t count = file->kind->read(file, (char *)data + done, wanted, flags & MSG_PEEK);
         if (count > 0) done += (size_t)count;
         bool wants_more =
             count == -EAGAIN || (count > 0 && done < size && (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL);
         if (!wants_more || !blocks(file, flags)) return result_of(done, count);
-        if (count < 0) await(number);
+        if (count < 0 && !descriptor_await(number, deadline_for(began_us, file->read_timeout_us)))
+            return result_of(done, count);
     }
     return result_of(done, -EBADF);
 }
@@ -172,12 +202,16 @@ ssize_t descriptor_write(int number, const void *data, size_t size, int flags) {
     thread_test_cancel();
     scheduling_point(POINT_IO);
     size_t done = 0;
-    for (struct file *file; (file = descriptor_file(number)); await(number)) {
+    int64_t began_us = now_us();
+    for (struct file *file; (file = descriptor_file(number));) {
+        if (file->kind->write == NULL) return result_of(done, -EINVAL);
         if (current_thread->shortens && file->kind->is_network && size >= LEAST_SHORT_WRITE && !blocks(file, flags))
             size /= 2;
         ssize_t count = file->kind->write(file, (const char *)data + done, size - done);
         if (count > 0) done += (size_t)count;
-        if (done == size || (count < 0 && count != -EAGAIN) || !blocks(file, flags)) return result_of(done, count);
+        if (done == size || (count < 0 && count != -EAGAIN) || !blocks(file, flags) ||
+            !descriptor_await(number, deadline_for(began_us, file->write_timeout_us)))
+            return result_of(done, count);
     }
     return result_of(done, -EBADF);
 }

@@ -7,7 +7,8 @@
 
 #include "sim/runtime/runtime.h"
 
-enum { FIRST_SIMULATED_DESCRIPTOR = 512 };
+enum { FIRST_SIMULATED_DESCRIPTOR = 512, MOST_DESCRIPTORS = 1 << 16 };
+enum { READABLE = POLLIN | POLLRDNORM, WRITABLE = POLLOUT | POLLWRNORM, ALL_EVENTS = SHRT_MAX };
 
 /* What a descriptor refers to; each kind embeds this first. */
 struct file {
@@ -15,10 +16,13 @@ struct file {
     struct process *owner;
     int references;
     bool nonblocking;
+    int64_t read_timeout_us, write_timeout_us; /* 0 for none */
+    struct buffer settings;                    /* what setsockopt keeps */
     struct subscription *subscribers;
+    struct interest *interests; /* of epoll instances */
 };
 
-/* None of these waits. A failure is a negative errno. */
+/* None of these waits. A failure is a negative errno. Only `what`, `readiness` and `close` are needed. */
 struct file_kind {
     const char *what; /* a thread that waits for one waits for this */
     bool is_network;
@@ -26,6 +30,9 @@ struct file_kind {
     ssize_t (*write)(struct file *file, const void *data, size_t size);
     short (*readiness)(const struct file *file);
     void (*close)(struct file *file); /* frees it */
+    size_t (*unread)(const struct file *file);
+    int (*shut_down)(struct file *file, bool reading, bool writing); /* which makes it a socket */
+    bool (*is_hopeful)(const struct file *file);                     /* time alone may change it */
 };
 
 struct subscription {
@@ -39,19 +46,32 @@ int descriptor_open(struct file *file, const struct file_kind *kind, int flags);
 int descriptor_duplicate(int number, int least, bool close_on_exec);
 /* NULL for a real descriptor, one that is closed, or outside a run. */
 struct file *descriptor_file(int number);
+/* The same, and NULL for any other kind. */
+void *descriptor_of_kind(int number, const struct file_kind *kind);
+bool descriptor_is_a_socket(int number);
 bool *descriptor_close_on_exec(int number);
 void descriptor_close(int number);
+/* All numbers are below this, which like the size of Linux's table is FD_SETSIZE until more are needed. */
+int descriptors_limit(void);
 void descriptors_close_all(const struct process *process);
 void descriptors_free(void);
 
-/* Wakes those who wait for it. */
-void file_changed(struct file *file);
+/* Wakes those who wait for it. `events` are those for which this is an edge. */
+void file_changed(struct file *file, int events);
+/* Whether something other than a thread may change it. */
+bool file_is_hopeful(const struct file *file);
 /* For a kind's `read`: as many of `bytes` as fit. */
 ssize_t file_take(struct buffer *bytes, void *data, size_t size, bool peek);
 
 /* These wait if the file blocks, pass a scheduling point, and fail as libc does. `flags` are those of recv. */
 ssize_t descriptor_read(int number, void *data, size_t size, int flags);
 ssize_t descriptor_write(int number, const void *data, size_t size, int flags);
+/* Until the file may have changed. False if the deadline has come. */
+bool descriptor_await(int number, int64_t deadline_us);
+/* For a file's timeouts. */
+static inline int64_t deadline_for(int64_t began_us, int64_t timeout_us) {
+    return timeout_us > 0 ? began_us + timeout_us : NEVER;
+}
 /* `poll_real` looks at a real descriptor, without waiting. */
 int descriptors_poll(struct pollfd *entries, size_t count, int64_t deadline_us,
                      short (*poll_real)(struct pollfd entry));

@@ -27,7 +27,10 @@ static short entropy_readiness(const struct file *file) {
 static void entropy_close(struct file *file) { free(file); }
 
 int entropy_open(int flags) {
-    static const struct file_kind kind = {"/dev/urandom",    false,        entropy_read, entropy_write,
-                                          entropy_readiness, entropy_close};
+    static const struct file_kind kind = {.what = "/dev/urandom",
+                                          .read = entropy_read,
+                                          .write = entropy_write,
+                                          .readiness = entropy_readiness,
+                                          .close = entropy_close};
     return descriptor_open(NEW(struct file), &kind, flags);
 }

@@ -6,15 +6,29 @@
 
 struct socket;
 
+/* What socket() and setsockopt() have asked for, as far as it changes anything. */
+struct socket_options {
+    bool is_ipv6, is_ipv6_only, shares_its_port, resets_on_close;
+};
+
+/* How much a process can have sent to another that has not read it. */
+enum { SOCKET_CAPACITY = 256 * 1024 };
+
 int socket_open(int flags);
 /* NULL if the descriptor is anything else. */
 struct socket *socket_of(int number);
+struct socket_options *socket_options(struct socket *socket);
 
+/* To any address (0), the loopback address, or the process's own. Port 0 picks one. */
+int socket_bind(struct socket *socket, struct zk_endpoint at);
+int socket_listen(struct socket *socket, int backlog);
+bool socket_is_listening(const struct socket *socket);
+/* The new descriptor. Waits if the socket blocks. */
+int socket_accept(int number, int flags, struct zk_endpoint *caller);
 /* An address that no node has is unreachable. */
 int socket_connect(int number, struct zk_endpoint to);
 /* SO_ERROR, which reading clears. */
 int socket_take_error(struct socket *socket);
-int socket_shut_down(struct socket *socket, bool reading, bool writing);
 int socket_endpoint(const struct socket *socket, bool of_peer, struct zk_endpoint *endpoint);
 
 #endif

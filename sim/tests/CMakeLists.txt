@@ -7,4 +7,5 @@ zksim_cmocka_program(sim_world_test SOURCES world_test.c LIBRARIES zksim_world z
 zksim_cmocka_program(sim_decoder_test SOURCES decoder_test.c fuzz_server.c LIBRARIES zksim_zookeeper md)
 
 add_subdirectory(threads)
+add_subdirectory(io)
 add_subdirectory(wire)

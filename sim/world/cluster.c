@@ -116,4 +116,5 @@ void world_free_cluster(struct world *world) {
     HASH_ITER(hh, world->sessions, session, next) forget_session(world, session);
     if (world->ensemble) zk_ensemble_free(world->ensemble);
     buffer_free(&world->hosts);
+    free(world->connect_string);
 }

@@ -21,7 +21,7 @@ struct undo {
 
 static bool has_connection(const struct node *node) {
     for (const struct stream_end *end = node->ends; end; end = end->next)
-        if (stream_is_alive(end->stream)) return true;
+        if (stream_is_alive(end->stream) && end->peer->node != node) return true;
     return false;
 }
 

@@ -247,6 +247,7 @@ void gateway_close(struct stream_end *end) {
 }
 
 const struct zk_connection *gateway_connection(const struct stream *stream) {
+    if (stream_joins_processes(stream)) return NULL;
     const struct gateway *gateway = stream->server.closed || stream->server.error ? NULL : stream->server.owner;
     return gateway && !zk_connection_has_hung_up(gateway->connection) ? gateway->connection : NULL;
 }

@@ -62,7 +62,7 @@ static int64_t slowness_us(const struct node *node) {
 }
 
 int64_t link_latency_us(const struct node *from, const struct node *to) {
-    return from->world->driver.latency_us + slowness_us(from) + slowness_us(to);
+    return from->world->driver.latency_us + (from == to ? 0 : slowness_us(from) + slowness_us(to));
 }
 
 unsigned links_verbs_on(const struct node *node) {

@@ -2,12 +2,13 @@
 #include "sim/world/mix.h"
 
 #include "sim/world/holders.h"
+#include "sim/world/ports.h"
 #include "sim/world/triggers.h"
 
 enum victim {
     A_PROCESS,
     SOME_PROCESSES,
-    PROCESS_FROM_SERVERS, /* some of them, its own first */
+    PROCESS_FROM_SERVERS, /* some of them, its own first; or processes that it can talk to */
     SERVERS_FROM_PROCESS,
     A_SERVER,
     SERVER_FROM_SERVERS,
@@ -198,7 +199,18 @@ static struct node *pick_server(struct mix *mix) {
     return world->servers[takes_leader ? leader : random_between(&mix->random, 0, world->server_count - 1)];
 }
 
+static bool can_talk(const struct node *process, const struct node *other) {
+    for (const struct stream_end *end = process->ends; end; end = end->next)
+        if (end->peer->node == other) return true;
+    return node_listens(process) || node_listens(other);
+}
+
+/* A process that is cut off from its peers but not from ZooKeeper is a case of its own. */
 static void name_servers_of(struct mix *mix, const struct node *process, struct buffer *list) {
+    FOR_EACH_NODE(other, mix->world)
+        if (other != process && is_victim(other) && can_talk(process, other) && random_one_in(&mix->random, 2))
+            name(list, other);
+    if (list->size > 0 && random_one_in(&mix->random, 2)) return;
     bool all = random_one_in(&mix->random, 2);
     for (int i = 0; i < mix->world->server_count; i++) {
         const struct node *server = mix->world->servers[i];

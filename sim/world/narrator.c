@@ -117,7 +117,7 @@ void narrate_trigger(const struct stream *stream, const struct fault *fault, con
 void narrate_hang_up(const struct stream *stream) {
     const struct stream_end *end = &stream->client;
     struct world *world = end->node->world;
-    if (!end->node->running || stream->said_goodbye || stream->server.node->server < 0) return;
+    if (!end->node->running || stream->said_goodbye) return;
     struct event event = between(stream, EVENT_CONNECTION);
     event.quiet = stream->session == 0; /* one attempt among many */
     const char *outcome = event.quiet ? "failed" : "lost";
@@ -129,6 +129,25 @@ void narrate_hang_up(const struct stream *stream) {
     else
         world_tell(world, event, "connection to %s %s: given up, %s after it was last heard from", event.peer, outcome,
                    duration_text((world->now_us - end->heard_us) / MILLISECOND_US * MILLISECOND_US).text);
+}
+
+void narrate_call(const struct stream *stream) {
+    struct event event = between(stream, EVENT_CONNECTION);
+    event.quiet = true;
+    world_tell(stream->client.node->world, event, "connects to %s:%u", event.peer, stream->server.at.port);
+}
+
+void narrate_parting(const struct stream_end *end) {
+    if (!end->node->running) return;
+    struct event event = {.kind = EVENT_CONNECTION, .node = end->node->name, .peer = end->peer->node->name};
+    event.quiet = end->error != ECONNRESET;
+    bool is_the_caller = end == &end->stream->client;
+    world_tell(end->node->world, event, "connection %s %s:%u %s", is_the_caller ? "to" : "from", event.peer,
+               end->peer->at.port,
+               end->error == ECONNRESET ? "lost: reset"
+               : end->error             ? "failed: refused"
+               : end->connected         ? "closed"
+                                        : "failed: given up");
 }
 
 void narrate_role(struct world *world, int server, bool quiet) {

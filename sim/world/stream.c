@@ -7,6 +7,9 @@
 #include "sim/world/gateway.h"
 #include "sim/world/links.h"
 #include "sim/world/narrator.h"
+#include "sim/world/ports.h"
+
+#define CALL_RETRY_US SECOND_US
 
 struct segment {
     enum segment_kind { SYN, ACCEPTED, REFUSED, DATA, PAUSE, FIN, RESET } kind;
@@ -66,10 +69,14 @@ static void let_go(struct stream_end *end) {
 }
 
 static void answer_call(struct stream_end *end) {
-    end->connected = end->node->running && end->node->server >= 0 &&
-                     end->at.port == world_of(end)->cluster.endpoints[end->node->server].port;
+    struct port *port = port_called_by(end->stream);
+    end->connected = port || (end->node->running && end->node->server >= 0 &&
+                              end->at.port == world_of(end)->cluster.endpoints[end->node->server].port);
     signal_peer(end, end->connected ? ACCEPTED : REFUSED);
-    if (end->connected)
+    if (port) narrate_call(end->stream);
+    if (port)
+        port_add_call(port, end);
+    else if (end->connected)
         gateway_accept(end);
     else
         let_go(end);
@@ -91,10 +98,17 @@ static void take_first(struct stream_end *end) {
     if (end->error) drop_incoming(end);
 }
 
+/* Linux ignores a call to a port whose backlog is full, and the caller tries again. */
+static void put_off_call(struct stream_end *end) {
+    const struct port *port = port_called_by(end->stream);
+    if (port && port_is_full(port)) end->incoming->due_us = world_of(end)->now_us + CALL_RETRY_US;
+}
+
 /* On a link that is cut nothing arrives, and no timer runs until streams_resume. */
 static void arrive(void *owner) {
     struct stream_end *end = owner;
     if (!link_carries(end->peer->node, end->node)) return;
+    if (end->incoming && end->incoming->kind == SYN) put_off_call(end);
     while (end->incoming && end->incoming->due_us <= world_of(end)->now_us) take_first(end);
     expect_next(end);
     tell_owner(end);
@@ -111,7 +125,8 @@ struct stream_end *stream_connect(struct node *from, struct zk_endpoint source, 
     struct stream *stream = NEW(struct stream);
     DL_APPEND(from->world->streams, stream);
     init_end(stream, &stream->client, from, source);
-    init_end(stream, &stream->server, to, (struct zk_endpoint){to->address, port});
+    uint32_t address = from == to && source.address == LOOPBACK_ADDRESS ? LOOPBACK_ADDRESS : to->address;
+    init_end(stream, &stream->server, to, (struct zk_endpoint){address, port});
     if (link_is_refused(from, to)) {
         stream->client.error = ECONNREFUSED;
         let_go(&stream->server);
@@ -150,16 +165,23 @@ static void free_if_done(struct stream *stream) {
     free(stream);
 }
 
-void stream_close(struct stream_end *end) {
+static void hang_up(struct stream_end *end, enum segment_kind farewell) {
     struct stream *stream = end->stream;
-    if (end == &stream->client) narrate_hang_up(stream);
+    if (stream_joins_processes(stream))
+        narrate_parting(end);
+    else if (end == &stream->client)
+        narrate_hang_up(stream);
     if (stream->server.connected)
-        stream_finish(end);
+        signal_peer(end, farewell);
     else /* the call never got through, and nobody owns the other end */
         let_go(&stream->server);
     let_go(end);
     free_if_done(stream);
 }
+
+void stream_close(struct stream_end *end) { hang_up(end, FIN); }
+
+void stream_abort(struct stream_end *end) { hang_up(end, RESET); }
 
 void stream_reset(struct stream *stream) {
     struct stream_end *client = &stream->client;
@@ -181,7 +203,7 @@ int streams_reset(struct node *node, int64_t session) {
     int count = 0;
     struct stream *stream;
     DL_FOREACH(node->world->streams, stream) {
-        if (stream->client.node != node && stream->server.node != node) continue;
+        if ((stream->client.node == node) == (stream->server.node == node)) continue;
         if (session != 0 && stream->session != session) continue;
         count += stream_is_alive(stream);
         if (session == 0 || stream_is_alive(stream)) stream_reset(stream);

@@ -23,6 +23,7 @@ struct stream_end {
     size_t incoming_size;
     struct timer arrival;
     struct stream_end *prev, *next; /* among its node's open ends */
+    struct stream_end *next_call;   /* among those that wait to be accepted */
 };
 
 struct stream {
@@ -46,6 +47,8 @@ void stream_was_read(struct stream_end *end, size_t size);
 void stream_finish(struct stream_end *end);
 /* The owner lets go of its end. */
 void stream_close(struct stream_end *end);
+/* The same, but the peer gets a reset instead of an orderly end. */
+void stream_abort(struct stream_end *end);
 /* Both ends know at once. What a whole link was about to hand the client still arrives. */
 void stream_reset(struct stream *stream);
 
@@ -53,7 +56,10 @@ static inline bool stream_is_alive(const struct stream *stream) {
     return !stream->client.closed && !stream->client.error;
 }
 
-/* Resets each of its connections, or with `session` above 0 those that carry it. Returns how many there were. */
+static inline bool stream_joins_processes(const struct stream *stream) { return stream->server.node->server < 0; }
+
+/* Resets each of its connections to other nodes, or with `session` above 0 those that carry it. Returns
+ * how many there were. */
 int streams_reset(struct node *node, int64_t session);
 void streams_resume(struct world *world);
 void streams_free(struct world *world);

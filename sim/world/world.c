@@ -86,7 +86,7 @@ void world_note_departure(struct world *world, const struct fault *departure, si
 }
 
 bool world_check_name(struct world *world, const char *name) {
-    size_t length = name ? strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-") : 0;
+    size_t length = name ? strspn(name, NAME_CHARACTERS) : 0;
     if (length > 0 && length <= MAX_NAME_LENGTH && name[length] == '\0') return true;
     return world_refuse(world, "\"%.80s\" is no name for a process: use 1 to %d letters, digits and \"_.-\"",
                         name ? name : "", MAX_NAME_LENGTH);

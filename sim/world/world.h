@@ -15,6 +15,7 @@
 #include "sim/zookeeper/ensemble.h"
 
 enum { MAX_NAME_LENGTH = 63, CLIENT_PORT = 2181 };
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 #define SCENARIO_PROCESS "test"
 
 /* At most this many requests in that time; 0 for any number. */
@@ -33,6 +34,7 @@ struct node {
 
     struct cut *cuts;
     struct stream_end *ends;
+    struct port *ports;
     struct session *sessions;
     int64_t session_timeout_us; /* the latest that it was granted */
     int64_t lag_us;
@@ -101,7 +103,8 @@ struct world {
     int server_count;
     struct timer ensemble_timer;
     struct buffer hosts;
-    struct session *sessions; /* by id */
+    struct connect_string *connect_string; /* that the cluster was given, if any */
+    struct session *sessions;              /* by id */
     int sessions_opened;
 
     struct trigger *scripted_triggers, *chaotic_triggers;

@@ -1,0 +1,90 @@
+/* Socket options. All read back as they were set, and those that `apply` does not know change nothing else. */
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include "sim/libc/descriptor_calls.h"
+#include "sim/runtime/socket.h"
+
+union value {
+    int number;
+    struct linger linger;
+    struct timeval timeout;
+};
+
+struct setting {
+    int level, name;
+    union value value;
+};
+
+static bool is_a_timeout(int level, int name) {
+    return level == SOL_SOCKET && (name == SO_RCVTIMEO || name == SO_SNDTIMEO);
+}
+
+static socklen_t size_of(int level, int name) {
+    if (is_a_timeout(level, name)) return sizeof(struct timeval);
+    return level == SOL_SOCKET && name == SO_LINGER ? sizeof(struct linger) : sizeof(int);
+}
+
+static struct setting *find_setting(const struct file *file, int level, int name) {
+    struct setting *settings = (struct setting *)file->settings.data;
+    for (size_t i = 0; i < file->settings.size / sizeof *settings; i++)
+        if (settings[i].level == level && settings[i].name == name) return &settings[i];
+    return NULL;
+}
+
+static int set_timeout(int64_t *timeout_us, struct timeval timeout) {
+    if (timeout.tv_usec < 0 || timeout.tv_usec >= SECOND_US) return -EDOM;
+    int64_t deadline_us = deadline_after(&(struct timespec){timeout.tv_sec, timeout.tv_usec * 1000});
+    *timeout_us = deadline_us == NEVER ? 0 : deadline_us - now_us();
+    return 0;
+}
+
+static int apply(int number, int level, int name, union value value) {
+    struct file *file = descriptor_file(number);
+    if (is_a_timeout(level, name))
+        return set_timeout(name == SO_RCVTIMEO ? &file->read_timeout_us : &file->write_timeout_us, value.timeout);
+    if (level == SOL_SOCKET && name == SO_RCVLOWAT && value.number > 1)
+        cannot_simulate("setsockopt with SO_RCVLOWAT", "a socket is readable from its first byte on");
+    if (socket_of(number) == NULL) return 0;
+    struct socket_options *options = socket_options(socket_of(number));
+    if (level == SOL_SOCKET && name == SO_REUSEPORT) options->shares_its_port = value.number;
+    if (level == SOL_SOCKET && name == SO_LINGER)
+        options->resets_on_close = value.linger.l_onoff && !value.linger.l_linger;
+    if (level == IPPROTO_IPV6 && name == IPV6_V6ONLY) options->is_ipv6_only = value.number;
+    return 0;
+}
+
+INTERPOSER int setsockopt(int number, int level, int name, const void *value, socklen_t size) {
+    ON_A_REAL_DESCRIPTOR_CALL(setsockopt, number, level, name, value, size);
+    if (!descriptor_is_a_socket(number)) return with_errno(-ENOTSOCK);
+    if (level == SOL_SOCKET && name != SO_BINDTODEVICE && size < size_of(level, name)) return with_errno(-EINVAL);
+    struct setting setting = {level, name, {.timeout = {0}}};
+    if (size > 0) memcpy(&setting.value, value, size < sizeof setting.value ? size : sizeof setting.value);
+    int error = apply(number, level, name, setting.value);
+    if (error) return with_errno(error);
+    struct file *file = descriptor_file(number);
+    struct setting *earlier = find_setting(file, level, name);
+    memcpy(earlier ? (char *)earlier : buffer_extend(&file->settings, sizeof setting), &setting, sizeof setting);
+    return 0;
+}
+
+static int usual_value(struct socket *socket, int name) {
+    switch (name) {
+    case SO_TYPE: return SOCK_STREAM;
+    case SO_DOMAIN: return socket == NULL ? AF_UNIX : socket_options(socket)->is_ipv6 ? AF_INET6 : AF_INET;
+    case SO_ERROR: return socket ? socket_take_error(socket) : 0;
+    case SO_ACCEPTCONN: return socket && socket_is_listening(socket);
+    case SO_SNDBUF:
+    case SO_RCVBUF: return SOCKET_CAPACITY / 2;
+    default: return 0;
+    }
+}
+
+INTERPOSER int getsockopt(int number, int level, int name, void *value, socklen_t *size) {
+    ON_A_REAL_DESCRIPTOR_CALL(getsockopt, number, level, name, value, size);
+    if (!descriptor_is_a_socket(number)) return with_errno(-ENOTSOCK);
+    const struct setting *setting = find_setting(descriptor_file(number), level, name);
+    union value result = setting ? setting->value : (union value){.timeout = {0}};
+    if (setting == NULL && level == SOL_SOCKET) result.number = usual_value(socket_of(number), name);
+    return copy_out(value, size, &result, size_of(level, name));
+}
