@@ -103,6 +103,17 @@ static void read_debugging(struct settings *settings) {
     settings->runs_in_place = settings->uses_real_threads && is_one_run;
 }
 
+#define READ_LIMIT(constant, what, variable, by_default) \
+    settings->limits[constant] = by_default; \
+    read_number(variable, 1, INT32_MAX, &settings->limits[constant]);
+
+static void read_limits(struct settings *settings) {
+    LIMITS(READ_LIMIT)
+    uint64_t megabytes = DEFAULT_TRACE_MEGABYTES;
+    read_number("ZKSIM_TRACE_LIMIT", 1, MOST_TRACE_MEGABYTES, &megabytes);
+    settings->trace_size = megabytes << 20;
+}
+
 static size_t read_jobs(void) {
     cpu_set_t cores;
     uint64_t jobs = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
@@ -113,9 +124,9 @@ static size_t read_jobs(void) {
 /* A misspelt variable would otherwise give a passing run that is not the one asked for. */
 static void warn_of_unknown_variables(void) {
     static const char prefix[] = "ZKSIM_",
-                      known[] =
-                          " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG "
-                          "TRACE_LIMIT THREADS BREAK LIST DURATION SHARD KEEP_GOING JUNIT PROGRESS HOSTS CONTROL ";
+                      known[] = " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG "
+                                "TRACE_LIMIT PROCESS_LIMIT THREAD_LIMIT ZNODE_LIMIT "
+                                "THREADS BREAK LIST DURATION SHARD KEEP_GOING JUNIT PROGRESS HOSTS CONTROL ";
     static pid_t warned;
     for (char **variable = environ; warned != getpid() && *variable; variable++) {
         if (strncmp(*variable, prefix, strlen(prefix)) != 0) continue;
@@ -154,9 +165,7 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     settings.shrink_us = read_duration_us("ZKSIM_SHRINK", 0, DEFAULT_SHRINK_US);
     settings.out = text_setting("ZKSIM_OUT");
     if (settings.out == NULL) settings.out = copy_of_text("zksim-failures");
-    uint64_t megabytes = DEFAULT_TRACE_MEGABYTES;
-    read_number("ZKSIM_TRACE_LIMIT", 1, MOST_TRACE_MEGABYTES, &megabytes);
-    settings.trace_size = megabytes << 20;
+    read_limits(&settings);
     settings.traces = read_flag("ZKSIM_TRACE", false);
     settings.only_lists = read_flag("ZKSIM_LIST", false);
     settings.keeps_going = read_flag("ZKSIM_KEEP_GOING", settings.options.keep_going);

@@ -4,6 +4,7 @@
 
 #include <zksim.h>
 
+#include "sim/runtime/limits.h"
 #include "sim/zookeeper/buffer.h"
 
 struct settings {
@@ -18,6 +19,7 @@ struct settings {
     int64_t time_limit_us, watchdog_us, shrink_us;
     int64_t duration_us, progress_us; /* 0 for none */
     size_t jobs, trace_size;
+    uint64_t limits[LIMIT_COUNT];
     bool only_lists, traces, summarises, uses_real_threads;
     bool runs_in_place; /* for a debugger: once, in the caller's process */
     uint64_t break_step;

@@ -91,6 +91,7 @@ static void run_once(struct stage *stage, const struct trial *trial, void (*on_e
                               .scenario = settings->scenario,
                               .time_limit_us = settings->time_limit_us,
                               .most_turns = trial->most_turns,
+                              .limits = settings->limits,
                               .plan = trial->plan,
                               .trace = stage->trace,
                               .outcome = &stage->outcome,

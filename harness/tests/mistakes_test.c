@@ -92,6 +92,40 @@ static void a_crash_fails_only_its_own_run_even_in_a_reused_process(void **state
     assert_contains(reused.message, "a/0 crashed with SIGSEGV");
 }
 
+static void idle(void *unused) {
+    (void)unused;
+    pause();
+}
+
+static void grow_to_twenty(void) {
+    start_cluster(1);
+    for (char path[] = "/a"; path[1] < 'a' + 20; path[1]++) {
+        zksim_spawn(path + 1, idle, NULL);
+        zksim_create(path, NULL, 0);
+    }
+    zksim_sleep(1);
+}
+
+static void past_a_limit_a_run_fails_with_its_name_and_how_to_raise_it(void **state) {
+    (void)state;
+    const char *cases[][2] = {{"ZKSIM_PROCESS_LIMIT=19", "more than 19 processes; ZKSIM_PROCESS_LIMIT raises"},
+                              {"ZKSIM_THREAD_LIMIT=20", "more than 20 threads"},
+                              {"ZKSIM_ZNODE_LIMIT=23", "more than 23 znodes; ZKSIM_ZNODE_LIMIT raises"}};
+    for (size_t i = 0; i < 3; i++)
+        assert_contains(run_quietly(grow_to_twenty, (zksim_options){.seeds = 1}, cases[i][0]).message, cases[i][1]);
+    const char *enough = "ZKSIM_PROCESS_LIMIT=20;ZKSIM_THREAD_LIMIT=21;ZKSIM_ZNODE_LIMIT=24";
+    assert_false(run_quietly(grow_to_twenty, (zksim_options){.seeds = 1}, enough).failed);
+}
+
+static void *never_end(void *unused) {
+    pause();
+    return unused;
+}
+
+static void threads_without_end(void) {
+    for (pthread_t thread;;) pthread_create(&thread, NULL, never_end, NULL);
+}
+
 static void a_plain_abort(void) { abort(); }
 
 static void a_condition_that_a_stuck_thread_never_meets(void) {
@@ -147,6 +181,8 @@ int main(void) {
         cmocka_unit_test(a_spin_loop_is_stopped_and_not_run_again),
         cmocka_unit_test(crashes_are_told_alike_on_real_threads),
         cmocka_unit_test(a_crash_fails_only_its_own_run_even_in_a_reused_process),
+        cmocka_unit_test(past_a_limit_a_run_fails_with_its_name_and_how_to_raise_it),
+        fails_with(threads_without_end, "more than 30000 threads"),
         fails_with(a_plain_abort, "test/0 crashed with SIGABRT"),
         fails_with(a_handle_after_its_close, "test/0 uses a mutex that has been destroyed"),
         fails_with(a_fork, "test/0 calls fork, which cannot be simulated"),

@@ -8,6 +8,7 @@
 #include <limits.h>
 
 #include "sim/runtime/fiber.h"
+#include "sim/runtime/limits.h"
 #include "sim/runtime/outcome.h"
 
 struct process {
@@ -89,6 +90,7 @@ struct run {
     void (*scenario)(void);
     int64_t time_limit_us;
     uint64_t most_turns; /* 0 for any number */
+    const uint64_t *limits;
     const struct plan *plan;
     struct trace *trace;
     struct outcome *outcome;
@@ -101,7 +103,7 @@ struct runtime {
     struct run run;
     struct world *world;
     struct thread **threads; /* by id - 1 */
-    size_t thread_count, thread_capacity;
+    size_t thread_count, thread_capacity, finished_threads;
     struct thread *ready, *resumed;
     bool has_priorities;
     size_t hopeful_waits; /* that a timer or the network could end */

@@ -60,6 +60,7 @@ void scheduler_resume(struct thread *thread) {
     if (thread->state != THREAD_FINISHED) return;
     fiber_destroy(thread->fiber);
     thread->fiber = NULL;
+    runtime.finished_threads++;
 }
 
 void scheduler_suspend(struct thread *thread) {
@@ -90,13 +91,9 @@ static void advance_clock(void) {
 }
 
 void scheduler_run(void) {
-    while (runtime.run.outcome->verdict == UNDECIDED) {
+    while (runtime.run.outcome->verdict == UNDECIDED && limits_hold()) {
         struct thread *thread = next_ready();
-        if (runtime.run.trace->overflowed) {
-            runtime_decide(HUNG, "trace",
-                           "the trace has outgrown its limit; zksim_budget catches a hot loop sooner, and "
-                           "ZKSIM_TRACE_LIMIT raises the limit");
-        } else if (runtime.run.most_turns > 0 && runtime.turns > runtime.run.most_turns) {
+        if (runtime.run.most_turns > 0 && runtime.turns > runtime.run.most_turns) {
             runtime_decide(HUNG, "turns", "the run has taken more turns than it was given");
         } else if (timers_next_us(&runtime.world->timers) <= now_us()) {
             world_advance(runtime.world, now_us());

@@ -55,6 +55,7 @@ static void observe(void *context, const struct zk_event *event) {
     struct world *world = context;
     if (world->ensemble == NULL) return; /* the first election, which world_start_cluster sums up */
     narrate_ensemble(world, event);
+    world->znode_count = HASH_COUNT(zk_ensemble_tree(world->ensemble)->nodes);
     if (event->edit_count > 0) gateways_note_write(world, event);
     struct session *ended = event->kind == ZK_SESSION_ENDED ? world_session(world, event->session) : NULL;
     if (ended) forget_session(world, ended);

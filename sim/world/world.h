@@ -106,6 +106,7 @@ struct world {
     struct connect_string *connect_string; /* that the cluster was given, if any */
     struct session *sessions;              /* by id */
     int sessions_opened;
+    size_t znode_count;
 
     struct trigger *scripted_triggers, *chaotic_triggers;
     int triggers_armed;

@@ -1,0 +1,3 @@
+add_executable(workloads workloads.c)
+target_include_directories(workloads PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(workloads PRIVATE zksim::zksim PkgConfig::ZKSIM_CMOCKA)

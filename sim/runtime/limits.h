@@ -1,0 +1,20 @@
+/* How large a run may grow. One that runs away must end with the cause, before it takes the machine with it. */
+#ifndef SIM_RUNTIME_LIMITS_H
+#define SIM_RUNTIME_LIMITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* X(constant, what it counts, the variable that sets it, its default) */
+#define LIMITS(X) \
+    X(LIMIT_PROCESSES, "processes", "ZKSIM_PROCESS_LIMIT", 5000) \
+    X(LIMIT_THREADS, "threads, counting those of killed processes", "ZKSIM_THREAD_LIMIT", 30000) \
+    X(LIMIT_ZNODES, "znodes", "ZKSIM_ZNODE_LIMIT", 1000000)
+
+#define LIMIT_ENUMERATOR(constant, ...) constant,
+enum limit { LIMITS(LIMIT_ENUMERATOR) LIMIT_COUNT };
+
+/* False, and the run is decided, if it has passed one of these, or the size of its trace. */
+bool limits_hold(void);
+
+#endif
