@@ -13,6 +13,7 @@
 #include "harness/api/api.h"
 #include "harness/report/timeline.h"
 #include "sim/runtime/diagnosis.h"
+#include "sim/runtime/disk.h"
 #include "sim/runtime/exceptions.h"
 #include "sim/runtime/sanitizers.h"
 
@@ -139,6 +140,7 @@ static void run_in_a_child(struct stage *stage, const struct trial *trial) {
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
     /* No handler had a chance: SIGKILL, or a sanitizer that ends the process after its report. */
+    disk_remove(&stage->outcome);
     if (stage->outcome.verdict == UNDECIDED || (stage->outcome.verdict == PASSED && status != 0))
         stage_blame(stage, FAILED, "the run's process", status);
 }

@@ -16,9 +16,9 @@
     __extension__({ \
         va_list arguments; \
         va_start(arguments, last); \
-        type argument = va_arg(arguments, type); \
+        type optional = va_arg(arguments, type); \
         va_end(arguments); \
-        argument; \
+        optional; \
     })
 
 #define OPEN_IT_INSIDE "open pipes and sockets inside the run"

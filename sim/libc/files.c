@@ -1,59 +1,39 @@
-/* Calls on any descriptor. Files are real, except for the devices of randomness. */
-#include <fcntl.h>
+/* Calls on any descriptor, simulated or real. */
 #include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "sim/libc/descriptor_calls.h"
+#include "sim/libc/file_locking.h"
 #include "sim/libc/vectors.h"
+#include "sim/runtime/disk.h"
+#include "sim/runtime/real_files.h"
 
-static bool is_entropy(const char *path) {
-    return current_thread && (strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0);
-}
-
-static int checked(int real_number) {
-    if (current_thread && real_number >= FIRST_SIMULATED_DESCRIPTOR)
-        runtime_fail("more than %d real files are open; higher numbers are the simulation's",
-                     FIRST_SIMULATED_DESCRIPTOR);
-    return real_number;
-}
-
-INTERPOSER int open(const char *path, int flags, ...) {
-    return is_entropy(path) ? entropy_open(flags) : checked(REAL(open)(path, flags, OPTIONAL_ARGUMENT(flags, mode_t)));
-}
-
-INTERPOSER int open64(const char *path, int flags, ...) {
-    return open(path, flags | O_LARGEFILE, OPTIONAL_ARGUMENT(flags, mode_t));
-}
-
-INTERPOSER int __open_2(const char *path, int flags) { return open(path, flags, 0); }
-
-INTERPOSER int __open64_2(const char *path, int flags) { return open64(path, flags, 0); }
-
-static ssize_t read_entropy(void *unused, char *data, size_t size) {
-    (void)unused;
-    if (current_thread) entropy_fill(data, size);
-    return current_thread ? (ssize_t)size : 0;
-}
-
-INTERPOSER FILE *fopen(const char *path, const char *mode) {
-    if (!is_entropy(path)) return REAL(fopen)(path, mode);
-    return fopencookie(NULL, mode, (cookie_io_functions_t){.read = read_entropy});
-}
-
-INTERPOSER FILE *fopen64(const char *path, const char *mode) {
-    return is_entropy(path) ? fopen(path, mode) : REAL(fopen64)(path, mode);
-}
+enum { MOST_SENT_AT_ONCE = 64 * 1024 };
 
 INTERPOSER int close(int number) {
-    ON_A_REAL_DESCRIPTOR_CALL(close, number);
+    if (descriptor_file(number) == NULL) {
+        real_file_closing(number);
+        return REAL(close)(number);
+    }
     descriptor_close(number);
     return 0;
 }
 
+static void before_reading(int real_number) {
+    if (real_file_is_on_disk(real_number)) scheduling_point(POINT_IO);
+}
+
+static void before_writing(int real_number) {
+    if (real_file_is_on_disk(real_number)) disk_take_time(DISK_CHANGE_US);
+}
+
 INTERPOSER ssize_t read(int number, void *data, size_t size) {
-    ON_A_REAL_DESCRIPTOR_CALL(read, number, data, size);
-    return descriptor_read(number, data, size, 0);
+    if (descriptor_file(number)) return descriptor_read(number, data, size, 0);
+    before_reading(number);
+    return REAL(read)(number, data, size);
 }
 
 INTERPOSER ssize_t __read_chk(int number, void *data, size_t size, size_t room) {
@@ -62,19 +42,58 @@ INTERPOSER ssize_t __read_chk(int number, void *data, size_t size, size_t room) 
 }
 
 INTERPOSER ssize_t write(int number, const void *data, size_t size) {
-    ON_A_REAL_DESCRIPTOR_CALL(write, number, data, size);
-    return descriptor_write(number, data, size, 0);
+    if (descriptor_file(number)) return descriptor_write(number, data, size, 0);
+    before_writing(number);
+    return REAL(write)(number, data, size);
 }
 
 INTERPOSER ssize_t readv(int number, const struct iovec *parts, int count) {
-    ON_A_REAL_DESCRIPTOR_CALL(readv, number, parts, count);
-    return read_parts(number, parts, (size_t)count, 0);
+    if (descriptor_file(number)) return read_parts(number, parts, (size_t)count, 0);
+    before_reading(number);
+    return REAL(readv)(number, parts, count);
 }
 
 INTERPOSER ssize_t writev(int number, const struct iovec *parts, int count) {
-    ON_A_REAL_DESCRIPTOR_CALL(writev, number, parts, count);
-    return write_parts(number, parts, (size_t)count, 0);
+    if (descriptor_file(number)) return write_parts(number, parts, (size_t)count, 0);
+    before_writing(number);
+    return REAL(writev)(number, parts, count);
 }
+
+INTERPOSER ssize_t sendfile64(int to, int from, off64_t *offset, size_t size) {
+    if (descriptor_file(from)) return with_errno(-EINVAL);
+    before_writing(to);
+    ON_A_REAL_DESCRIPTOR_CALL(sendfile64, to, from, offset, size);
+    char data[MOST_SENT_AT_ONCE];
+    off64_t at = offset ? *offset : lseek64(from, 0, SEEK_CUR);
+    size_t done = 0;
+    ssize_t count = 0;
+    while (done < size &&
+           (count = pread64(from, data, size - done < sizeof data ? size - done : sizeof data, at)) > 0 &&
+           (count = write(to, data, (size_t)count)) > 0) {
+        done += (size_t)count;
+        at += count;
+    }
+    if (offset)
+        *offset = at;
+    else
+        lseek64(from, at, SEEK_SET);
+    return done > 0 ? (ssize_t)done : count;
+}
+
+INTERPOSER ssize_t sendfile(int to, int from, off_t *offset, size_t size) { return sendfile64(to, from, offset, size); }
+
+/* Loops tell a socket from a pipe by this. */
+#define STATUS(name, type) \
+    INTERPOSER int name(int number, type *status) { \
+        ON_A_REAL_DESCRIPTOR_CALL(name, number, status); \
+        *status = (type){.st_mode = descriptor_file(number)->kind->type_of_file | S_IRUSR | S_IWUSR, \
+                         .st_nlink = 1, \
+                         .st_blksize = PIPE_BUF}; \
+        return 0; \
+    }
+
+STATUS(fstat, struct stat)
+STATUS(fstat64, struct stat64)
 
 INTERPOSER int pipe2(int numbers[2], int flags) {
     OUTSIDE_A_RUN_CALL(pipe2, numbers, flags);
@@ -89,27 +108,59 @@ INTERPOSER int pipe(int numbers[2]) {
 }
 
 INTERPOSER int dup(int number) {
-    ON_A_REAL_DESCRIPTOR_CALL(dup, number);
-    return descriptor_duplicate(number, 0, false);
+    return descriptor_file(number) ? descriptor_duplicate(number, 0, false)
+                                   : real_file_duplicated(REAL(dup)(number), number);
+}
+
+INTERPOSER int dup3(int number, int copy, int flags) {
+    OUTSIDE_A_RUN_CALL(dup3, number, copy, flags);
+    if (number == copy || flags & ~O_CLOEXEC) return with_errno(-EINVAL);
+    if (copy < 0 || copy >= MOST_DESCRIPTORS || fcntl(number, F_GETFD) < 0) return with_errno(-EBADF);
+    if ((descriptor_file(number) != NULL) != (copy >= FIRST_SIMULATED_DESCRIPTOR))
+        cannot_simulate("dup2 or dup3 between a real and a simulated descriptor", "those from 512 on are simulated");
+    if (descriptor_file(number) == NULL) {
+        real_file_closing(copy);
+        return real_file_duplicated(REAL(dup3)(number, copy, flags), number);
+    }
+    if (descriptor_file(copy)) descriptor_close(copy);
+    return descriptor_duplicate(number, copy, flags & O_CLOEXEC);
+}
+
+INTERPOSER int dup2(int number, int copy) {
+    OUTSIDE_A_RUN_CALL(dup2, number, copy);
+    if (number == copy) return fcntl(number, F_GETFD) < 0 ? -1 : copy;
+    return dup3(number, copy, 0);
+}
+
+static int control_real_file(int number, int command, void *argument) {
+    if (current_thread && is_a_lock_command(command)) return lock_range(number, command, argument);
+    int result = REAL(fcntl)(number, command, argument);
+    return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? real_file_duplicated(result, number) : result;
 }
 
 INTERPOSER int fcntl(int number, int command, ...) {
-    intptr_t value = OPTIONAL_ARGUMENT(command, intptr_t);
-    ON_A_REAL_DESCRIPTOR_CALL(fcntl, number, command, value);
+    void *argument = OPTIONAL_ARGUMENT(command, void *);
+    if (descriptor_file(number) == NULL) return control_real_file(number, command, argument);
+    int value = (int)(intptr_t)argument;
     struct file *file = descriptor_file(number);
     switch (command) {
     case F_GETFL: return O_RDWR | (file->nonblocking ? O_NONBLOCK : 0);
-    case F_SETFL: file->nonblocking = value & O_NONBLOCK; return 0;
+    case F_SETFL:
+        if (value & O_ASYNC) cannot_simulate("fcntl with O_ASYNC", "no signal reaches a simulated thread; use poll");
+        file->nonblocking = value & O_NONBLOCK;
+        return 0;
     case F_GETFD: return *descriptor_close_on_exec(number) ? FD_CLOEXEC : 0;
     case F_SETFD: *descriptor_close_on_exec(number) = value & FD_CLOEXEC; return 0;
     case F_DUPFD:
-    case F_DUPFD_CLOEXEC: return descriptor_duplicate(number, (int)value, command == F_DUPFD_CLOEXEC);
+    case F_DUPFD_CLOEXEC:
+        if (value < 0 || value >= MOST_DESCRIPTORS) return with_errno(-EINVAL);
+        return descriptor_duplicate(number, value, command == F_DUPFD_CLOEXEC);
     default: return with_errno(-EINVAL);
     }
 }
 
 INTERPOSER int fcntl64(int number, int command, ...) {
-    return fcntl(number, command, OPTIONAL_ARGUMENT(command, intptr_t));
+    return fcntl(number, command, OPTIONAL_ARGUMENT(command, void *));
 }
 
 INTERPOSER int ioctl(int number, unsigned long request, ...) {

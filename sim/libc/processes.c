@@ -50,9 +50,9 @@ INTERPOSER int getpwuid_r(uid_t id, struct passwd *entry, char *strings, size_t 
 }
 
 /* No exit handler or static destructor runs: the other simulated processes still use those globals. */
-#define INTERPOSE_EXIT(name, destroys_thread_locals) \
+#define INTERPOSE_EXIT(name, cleans_up) \
     INTERPOSER void name(int status) { \
-        if (current_thread && destroys_thread_locals) thread_run_farewells(); \
+        if (current_thread && cleans_up) process_clean_up(); \
         if (current_thread) process_exit(status); \
         REAL(name)(status); \
         abort(); \

@@ -59,7 +59,7 @@ void *descriptor_of_kind(int number, const struct file_kind *kind) {
 
 bool descriptor_is_a_socket(int number) {
     const struct file *file = descriptor_file(number);
-    return file && file->kind->shut_down;
+    return file && file->kind->type_of_file == S_IFSOCK;
 }
 
 bool *descriptor_close_on_exec(int number) { return &entry_of(number)->close_on_exec; }

@@ -3,6 +3,7 @@
 #define SIM_RUNTIME_DESCRIPTORS_H
 
 #include <poll.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "sim/runtime/runtime.h"
@@ -26,13 +27,14 @@ struct file {
 struct file_kind {
     const char *what; /* a thread that waits for one waits for this */
     bool is_network;
+    mode_t type_of_file; /* for fstat */
     ssize_t (*read)(struct file *file, void *data, size_t size, bool peek);
     ssize_t (*write)(struct file *file, const void *data, size_t size);
     short (*readiness)(const struct file *file);
     void (*close)(struct file *file); /* frees it */
     size_t (*unread)(const struct file *file);
-    int (*shut_down)(struct file *file, bool reading, bool writing); /* which makes it a socket */
-    bool (*is_hopeful)(const struct file *file);                     /* time alone may change it */
+    int (*shut_down)(struct file *file, bool reading, bool writing);
+    bool (*is_hopeful)(const struct file *file); /* time alone may change it */
 };
 
 struct subscription {

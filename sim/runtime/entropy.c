@@ -28,6 +28,7 @@ static void entropy_close(struct file *file) { free(file); }
 
 int entropy_open(int flags) {
     static const struct file_kind kind = {.what = "/dev/urandom",
+                                          .type_of_file = S_IFCHR,
                                           .read = entropy_read,
                                           .write = entropy_write,
                                           .readiness = entropy_readiness,

@@ -22,6 +22,7 @@ struct outcome {
     uintptr_t caller; /* the user's code that a failed check returns to, if the message does not say where it is */
     char check[256];  /* the same for two failures of one check, whatever their particulars */
     char message[1024];
+    char folder[256]; /* that zksim_dir has made, until it is removed */
 };
 
 #endif

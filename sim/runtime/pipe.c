@@ -67,12 +67,14 @@ static int pair_shut_down(struct file *file, bool reading, bool writing) {
 }
 
 static const struct file_kind PIPE = {.what = "a pipe",
+                                      .type_of_file = S_IFIFO,
                                       .read = pipe_read,
                                       .write = pipe_write,
                                       .readiness = pipe_readiness,
                                       .close = pipe_close,
                                       .unread = pipe_unread};
 static const struct file_kind PAIR = {.what = "a socket pair",
+                                      .type_of_file = S_IFSOCK,
                                       .read = pipe_read,
                                       .write = pipe_write,
                                       .readiness = pipe_readiness,

@@ -3,6 +3,7 @@
 #include "sim/runtime/locks.h"
 #include "sim/runtime/noise.h"
 #include "sim/runtime/observers.h"
+#include "sim/runtime/real_files.h"
 
 enum { FIRST_PID = 1000 };
 
@@ -76,7 +77,10 @@ void thread_exit(void *result) {
     if (thread->last_farewell) thread->last_farewell();
     locks_release_robust(thread);
     const struct process *process = thread->process;
-    if (process->main && process->threads == thread && thread->next_of_process == NULL) process_exit(0);
+    if (process->main && process->threads == thread && thread->next_of_process == NULL) {
+        stdio_flush_all(process);
+        process_exit(0);
+    }
     thread->result = result;
     retire(thread, false);
     for (;;) scheduler_suspend(thread);
@@ -87,10 +91,15 @@ void process_attach(struct node *node, void (*main)(void *arg), void *arg) {
     *process = (struct process){.node = node, .main = main, .arg = arg};
 }
 
+void process_clean_up(void) {
+    thread_run_farewells();
+    stdio_flush_all(current_thread->process);
+}
+
 static void *run_main(void *arg) {
     const struct process *process = arg;
     process->main(process->arg);
-    thread_run_farewells();
+    process_clean_up();
     process_exit(0);
 }
 
@@ -108,6 +117,7 @@ void process_kill(struct node *node) {
     struct process *process = node->process;
     while (process->threads) retire(process->threads, true);
     locks_release_all(process);
+    real_files_close_all(process);
     descriptors_close_all(process);
     wake_waiters(node, INT_MAX);
 }

@@ -5,7 +5,9 @@
 
 #include "sim/runtime/descriptors.h"
 #include "sim/runtime/diagnosis.h"
+#include "sim/runtime/disk.h"
 #include "sim/runtime/noise.h"
+#include "sim/runtime/real_files.h"
 #include "sim/runtime/sanitizers.h"
 #include "sim/world/triggers.h"
 
@@ -65,8 +67,12 @@ void runtime_run(const struct run *run) {
 
 void runtime_clean_up(void) {
     runtime.world->trace = NULL;
-    FOR_EACH_NODE(node, runtime.world)
-        if (node->process) process_kill(node);
+    FOR_EACH_NODE(node, runtime.world) {
+        if (node->process == NULL) continue;
+        stdio_flush_all(node->process); /* as the exit of a run's own child does */
+        process_kill(node);
+    }
+    disk_close();
     descriptors_free();
     processes_free();
     world_free(runtime.world);

@@ -177,6 +177,8 @@ struct thread *first_waiter(const void *address);
 void process_attach(struct node *node, void (*main)(void *arg), void *arg);
 void process_start(struct node *node);
 void process_kill(struct node *node);
+/* What exit does and _exit does not: the current thread's farewells, and a flush of the process's streams. */
+void process_clean_up(void);
 _Noreturn void process_exit(int status);
 void processes_free(void);
 

@@ -113,6 +113,7 @@ static int socket_shut_down(struct file *file, bool reading, bool writing) {
 
 static const struct file_kind SOCKET = {.what = "the network",
                                         .is_network = true,
+                                        .type_of_file = S_IFSOCK,
                                         .read = socket_read,
                                         .write = socket_write,
                                         .readiness = socket_readiness,

@@ -22,6 +22,8 @@ struct chaos {
     bool is_running, has_ended;
     int64_t began_us;
     struct timer timer;
+    struct timer disk_timer;
+    struct node *at_disk; /* whom that is for */
     size_t next_line;
     struct mix *mix;
 };
@@ -51,16 +53,35 @@ static void follow_line(void *owner) {
 
 /* ---- Choosing ---- */
 
+static void inflict_now(struct world *world, struct fault *fault) {
+    if (!world_inflict(world, fault, BY_CHAOS)) return;
+    fault->at_us = world->now_us;
+    world_note_departure(world, fault, 0);
+}
+
 static void strike(void *owner) {
     struct chaos *chaos = owner;
     struct world *world = chaos->world;
     struct fault fault;
-    if (mix_draw_timed(chaos->mix, &fault) && world_inflict(world, &fault, BY_CHAOS)) {
-        fault.at_us = world->now_us;
-        world_note_departure(world, &fault, 0);
-    }
+    if (mix_draw_timed(chaos->mix, &fault)) inflict_now(world, &fault);
     triggers_drop_chaotic(world, false);
     world_set_timer(world, &chaos->timer, world->now_us + mix_pause_us(chaos->mix));
+}
+
+static void strike_at_disk(void *owner) {
+    struct chaos *chaos = owner;
+    struct fault fault;
+    if (mix_draw_at_disk(chaos->mix, chaos->at_disk, &fault)) inflict_now(chaos->world, &fault);
+}
+
+void chaos_aim_at_disk(struct node *process, int64_t due_us) {
+    struct chaos *chaos = process->world->chaos;
+    if (!chaos->is_running || process->world->plan || timer_is_set(&chaos->disk_timer) ||
+        !mix_aims_at_disk(chaos->mix, process))
+        return;
+    chaos->at_disk = process;
+    chaos->disk_timer = (struct timer){.fire = strike_at_disk, .owner = chaos, .rank = RANK_DEPARTURE};
+    world_set_timer(process->world, &chaos->disk_timer, due_us);
 }
 
 static void forget_oldest_sighting(struct node *process) {
@@ -183,6 +204,7 @@ void chaos_end(struct world *world) {
     chaos->is_running = false;
     chaos->has_ended = true;
     if (world->plan == NULL) timers_cancel(&world->timers, &chaos->timer);
+    timers_cancel(&world->timers, &chaos->disk_timer);
     world_tell(world, (struct event){.kind = EVENT_FAULT}, "%s", "chaos ends");
     triggers_drop_chaotic(world, true);
     effects_undo_chaos(world);
@@ -192,6 +214,7 @@ void chaos_end(struct world *world) {
 void chaos_free(struct world *world) {
     forget_sightings(world);
     timers_cancel(&world->timers, &world->chaos->timer);
+    timers_cancel(&world->timers, &world->chaos->disk_timer);
     if (world->chaos->mix) mix_free(world->chaos->mix);
     free(world->chaos->mix);
     free(world->chaos);

@@ -33,5 +33,7 @@ void chaos_aim(const struct stream *stream, const struct zk_request *request);
 
 /* The process has just taken a share of a resource, which tells chaos where to aim. */
 void chaos_note_hold(const struct node *process);
+/* A change that the process makes on disk takes effect at that time, unless chaos gets there first. */
+void chaos_aim_at_disk(struct node *process, int64_t due_us);
 
 #endif

@@ -111,6 +111,7 @@ bool mix_choose(struct mix *mix, unsigned classes) {
     mix->lengths = (unsigned)random_between(random, 1, (1 << LENGTH_COUNT) - 1);
     mix->tempo = RANDOM_PICK(random, tempos);
     unsigned density = RANDOM_PICK(random, densities);
+    mix->disk_aim = (struct aim){.odds = 4 * density};
     enum zk_op op;
     for (unsigned i = 0; zk_op_at(i, &op); i++) {
         unsigned odds = density * (op == ZK_PING ? 16 : op == ZK_CONNECT ? 2 : 1);
@@ -282,13 +283,27 @@ bool mix_draw_timed(struct mix *mix, struct fault *fault) {
 }
 
 /* A rare request is as likely to be hit as all the frequent ones of a few seconds together. */
-static bool takes_aim(struct mix *mix, unsigned index, bool sets_a_watch) {
-    struct aim *aim = &mix->aims[index];
+static bool takes_aim(struct mix *mix, struct aim *aim, bool sets_a_watch) {
     int64_t halvings = (mix->world->now_us - aim->cooled_us) / HALF_LIFE_US;
     aim->cooled_us += halvings * HALF_LIFE_US;
     aim->heat = (halvings < 64 ? aim->heat >> halvings : 0) + HEAT_UNIT;
     uint64_t odds = mix->only_reorders && sets_a_watch ? 1 : aim->odds;
     return random_below(&mix->random, odds * (aim->heat > EASY_HEAT ? aim->heat : EASY_HEAT)) < EASY_HEAT;
+}
+
+bool mix_aims_at_disk(struct mix *mix, const struct node *process) {
+    return mix->classes & (CHAOS_CRASHES | CHAOS_STALLS) && !mix->only_reorders && is_victim(process) &&
+           takes_aim(mix, &mix->disk_aim, false);
+}
+
+bool mix_draw_at_disk(struct mix *mix, struct node *process, struct fault *fault) {
+    static const struct kind kinds[] = {
+        {CHAOS_CRASHES, NO_ACTION, VERB_RESTART, A_PROCESS, NONE, NONE},
+        {CHAOS_CRASHES, NO_ACTION, VERB_KILL, A_PROCESS, NONE, ANY_LENGTH},
+        {CHAOS_STALLS, NO_ACTION, VERB_PAUSE, A_PROCESS, NONE, ANY_LENGTH},
+    };
+    const struct kind *kind = &RANDOM_PICK(&mix->random, kinds);
+    return kind->chaos_class & mix->classes && draw(mix, kind, process, fault);
 }
 
 void mix_note_hold(struct mix *mix, const struct node *process) {
@@ -325,7 +340,7 @@ static const struct kind *pick_aimed_kind(struct mix *mix, struct node *process,
     bool is_a_retry = mix->last_loss.kind && mix->last_loss.process == process && mix->last_loss.op_index == index;
     if (is_a_retry && !random_one_in(&mix->random, 5)) return mix->last_loss.kind;
     if (is_a_retry) mix->last_loss.kind = NULL;
-    const struct kind *kind = takes_aim(mix, index, request->watch) ? pick_kind(mix, request) : NULL;
+    const struct kind *kind = takes_aim(mix, &mix->aims[index], request->watch) ? pick_kind(mix, request) : NULL;
     bool is_a_bare_loss = kind && (kind->action == LOSE_REQUEST || kind->action == LOSE_REPLY) && kind->length == NONE;
     if (mix->persists && is_a_bare_loss && op != ZK_PING) mix->last_loss = (struct loss){kind, process, index};
     return kind;

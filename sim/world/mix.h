@@ -26,7 +26,7 @@ struct mix {
         unsigned odds; /* against a fault at one message of this operation */
         uint64_t heat; /* how many there have been lately */
         int64_t cooled_us;
-    } aims[MOST_OPS];
+    } aims[MOST_OPS], disk_aim;
 
     /* Of the fault that was drawn last. */
     struct buffer nodes, others;
@@ -41,6 +41,9 @@ bool mix_draw_timed(struct mix *mix, struct fault *fault);
 /* Fills in what a trigger does; the caller says which request it waits for. */
 bool mix_draw_aimed(struct mix *mix, const struct stream *stream, const struct zk_request *request,
                     struct fault *fault);
+/* Whether to hit the change that the process is about to make on disk, and then with what. */
+bool mix_aims_at_disk(struct mix *mix, const struct node *process);
+bool mix_draw_at_disk(struct mix *mix, struct node *process, struct fault *fault);
 /* The process has just taken a share of a resource. */
 void mix_note_hold(struct mix *mix, const struct node *process);
 void mix_free(struct mix *mix);

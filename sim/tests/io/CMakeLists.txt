@@ -1,8 +1,9 @@
 pkg_check_modules(ZKSIM_EVENT REQUIRED IMPORTED_TARGET libevent_core)
 
-foreach(name events sockets peers hosts)
+foreach(name events sockets peers hosts descriptors disk file_locks)
   zksim_cmocka_program(sim_io_${name}_test SOURCES ${name}_test.c kit.c LIBRARIES zksim_test_support)
 endforeach()
+zksim_cmocka_program(sim_io_iostream_test SOURCES iostream_test.cpp LIBRARIES zksim::zksim)
 zksim_cmocka_program(sim_io_libevent_test SOURCES libevent_test.c kit.c
                      LIBRARIES zksim_test_support PkgConfig::ZKSIM_EVENT)
 zksim_cmocka_program(sim_io_libuv_test SOURCES libuv_test.c kit.c LIBRARIES zksim_test_support ${ZKSIM_UV_LINK_LIBRARIES})

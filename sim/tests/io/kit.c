@@ -56,3 +56,15 @@ int events_of(int number, int events, int timeout_ms) {
     poll(&entry, 1, timeout_ms);
     return entry.revents;
 }
+
+struct path in_folder(const char *name) {
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", is_for_real ? scratch() : zksim_dir(), name);
+    return path;
+}
+
+int open_in_folder(const char *name) {
+    int number = open(in_folder(name).text, O_RDWR | O_CREAT, 0600);
+    assert_true(number >= 0);
+    return number;
+}

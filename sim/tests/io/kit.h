@@ -41,4 +41,11 @@ int dial(const char *host, int port);
 /* What poll says, within that time. */
 int events_of(int number, int events, int timeout_ms);
 
+struct path {
+    char text[256];
+};
+/* In zksim_dir(), or for real in a scratch folder. */
+struct path in_folder(const char *name);
+int open_in_folder(const char *name);
+
 #endif

@@ -1,0 +1,12 @@
+/* The part of fcntl that locks files. */
+#ifndef SIM_LIBC_FILE_LOCKING_H
+#define SIM_LIBC_FILE_LOCKING_H
+
+#include <fcntl.h>
+#include <stdbool.h>
+
+bool is_a_lock_command(int command);
+/* Fails as libc does. */
+int lock_range(int number, int command, struct flock *range);
+
+#endif
