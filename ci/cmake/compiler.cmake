@@ -9,6 +9,9 @@ set(CMAKE_UNITY_BUILD OFF)
 # objcopy can make symbols local only in machine code.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 add_compile_options(-fno-lto)
+# valgrind 3.19 gives up on a program that holds clang's DWARF 5.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-fdebug-default-version=4>
+                    $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fdebug-default-version=4>)
 # Assertions stay on in every build.
 add_compile_options(-UNDEBUG)
 

@@ -75,3 +75,19 @@ succeeds env ZKSIM_FILTER=sound ZKSIM_FIRST_SEED=2 ZKSIM_SEEDS=5 ./counted
 succeeds "${gcov[@]}" --stdout counted.gcda
 expect_pattern "^ *5:.*once a seed"
 expect_pattern "^ *#####:.*largest \+ 1"
+
+echo "and so it does in a shared library that exports only its own names"
+echo 'int next(int number) { return number + 1; }' >library.c
+echo '{ global: next; local: *; };' >library.map
+cat >caller.c <<'PROGRAM'
+#include <zksim.h>
+int next(int number);
+static void calls(void) { next(1); }
+int main(void) { return zksim_run("calls", calls, NULL).failed; }
+PROGRAM
+succeeds "$cc" --coverage -fPIC -c library.c
+succeeds "$cc" --coverage -shared -Wl,--version-script=library.map library.o -o library.so
+succeeds "$cc" --coverage caller.c ./library.so "${flags[@]}" -o caller
+succeeds env ZKSIM_FIRST_SEED=2 ZKSIM_SEEDS=5 ./caller
+succeeds "${gcov[@]}" --stdout library.gcda
+expect_pattern "^ *5:.*int next"
