@@ -46,6 +46,6 @@ FILE *out_file_create(const char *path) {
 
 void out_file_write_or_exit(const char *path, const char *text) {
     FILE *file = out_file_create(path);
-    if (file == NULL || (fputs(text, file) < 0) | (fclose(file) != 0))
+    if (file == NULL || fputs(text, file) < 0 || fclose(file) != 0)
         exit_for_misuse("cannot write %s: %s", path, strerror(errno));
 }

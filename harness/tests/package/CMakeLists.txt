@@ -20,5 +20,5 @@ add_test(NAME package_fetch_content_test
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fetch_content_test.sh" $<TARGET_FILE:harness_digest>)
 
 # The scripts compile these. This target only tells clang-tidy how.
-add_library(package_programs OBJECT EXCLUDE_FROM_ALL findings.c c/production.c c/table.c)
+add_library(package_programs OBJECT EXCLUDE_FROM_ALL counted.c findings.c c/production.c c/table.c)
 target_link_libraries(package_programs PRIVATE zksim::zksim zksim::recipes)

@@ -1,8 +1,7 @@
-/* Scenarios for sanitizers_test.sh: two sound ones, and one for each kind of finding, which only some seeds reach. */
+/* Scenarios for sanitizers_test.sh: a sound one, and one for each kind of finding, which only some seeds reach. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <zksim.h>
 #include <zookeeper/zookeeper.h>
@@ -23,18 +22,13 @@ static void announce(void *unused) {
 }
 
 static void sound(void) {
-    zksim_cluster_start(NULL); /* once a seed */
+    zksim_cluster_start(NULL);
     zksim_spawn("a", announce, NULL);
     zksim_spawn("b", announce, NULL);
     zksim_eventually(zksim_owner("/a") && zksim_owner("/b"), 1000);
     zksim_kill("a");
     zksim_eventually(zksim_owner("/a") == NULL, 7000);
 }
-
-/* As the destructor of a singleton would, it goes wrong outside the simulation. */
-static void fail_at_exit(void) { _exit(3); }
-
-static void has_an_exit_handler(void) { atexit(fail_at_exit); }
 
 static void use_after_free(void) {
     block = malloc(8);
@@ -78,7 +72,6 @@ static void blunders(void) {
 
 int main(void) {
     bool failed = zksim_run("sound", sound, NULL).failed;
-    failed |= zksim_run("has_an_exit_handler", has_an_exit_handler, NULL).failed;
     for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++)
         failed |= zksim_run(mistakes[i].name, blunders, &(zksim_options){.arg = &mistakes[i]}).failed;
     return failed;

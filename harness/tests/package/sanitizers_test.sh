@@ -67,27 +67,16 @@ fails env ZKSIM_THREADS=1 ZKSIM_SEED=1 timeout 60 ./casts
 expect "wrong_cast failed at seed 1"
 expect "UndefinedBehaviorSanitizer: invalid-shift-exponent in test/0"
 
-echo "gcov counts each seed, and the program's exit handlers do not run for it"
-succeeds "$cc" --coverage -c "$here/findings.c" -o counted.o -DTHREADED -I"$1/include"
-succeeds "$cc" --coverage counted.o "${flags[@]}" -o counted
-passes ./counted has_an_exit_handler
-succeeds env ZKSIM_FILTER=sound ZKSIM_FIRST_SEED=2 ZKSIM_SEEDS=5 ./counted
-succeeds "${gcov[@]}" --stdout counted.gcda
-expect_pattern "^ *5:.*once a seed"
-expect_pattern "^ *#####:.*largest \+ 1"
-
-echo "and so it does in a shared library that exports only its own names"
-echo 'int next(int number) { return number + 1; }' >library.c
-echo '{ global: next; local: *; };' >library.map
-cat >caller.c <<'PROGRAM'
-#include <zksim.h>
-int next(int number);
-static void calls(void) { next(1); }
-int main(void) { return zksim_run("calls", calls, NULL).failed; }
-PROGRAM
-succeeds "$cc" --coverage -fPIC -c library.c
+echo "gcov counts each run, also in a library that exports only its own names, and no exit handler runs for it"
+echo 'int in_a_library(int number) { return number + 1; }' >library.c
+echo '{ global: in_a_library; local: *; };' >library.map
+succeeds "$cc" --coverage -fPIC -I"$1/include" -c library.c "$here/counted.c"
 succeeds "$cc" --coverage -shared -Wl,--version-script=library.map library.o -o library.so
-succeeds "$cc" --coverage caller.c ./library.so "${flags[@]}" -o caller
-succeeds env ZKSIM_FIRST_SEED=2 ZKSIM_SEEDS=5 ./caller
-succeeds "${gcov[@]}" --stdout library.gcda
-expect_pattern "^ *5:.*int next"
+succeeds "$cc" --coverage counted.o ./library.so "${flags[@]}" -o counted
+succeeds ./counted
+runs=$(wc -c <runs)
+[ "$runs" -ge 5 ] || fail "only $runs runs"
+succeeds "${gcov[@]}" --stdout counted.gcda library.gcda
+expect_pattern "^ *$runs:.*once a run"
+expect_pattern "^ *$runs:.*return number"
+expect_pattern "^ *#####:.*void fail_at_exit"
