@@ -124,7 +124,8 @@ bool merge_draw(struct merge *merge, const char *page_path) {
                   PAGE_HEAD, overall_verdict(merge).text);
     for (const struct merged_sweep *sweep = merge->sweeps; sweep; sweep = sweep->next)
         append_sweep(&page, canonical ? canonical : "/", sweep);
-    if (file == NULL || (fprintf(file, "%s</table>\n", page.data) < 0) | (fclose(file) != 0))
+    bool is_written = file && fprintf(file, "%s</table>\n", page.data) >= 0;
+    if (file == NULL || fclose(file) != 0 || !is_written)
         buffer_printf(&merge->error, "cannot write %s: %s", page_path, strerror(errno));
     buffer_free(&page);
     free(canonical);
