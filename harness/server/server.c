@@ -1,12 +1,12 @@
 /* The calls of zksim/server.h. Each is a task for the thread that runs the world. */
 #include <zksim/server.h>
 
-#include "sim/tcp/loop.h"
+#include "harness/server/thread.h"
 #include "sim/world/effects.h"
 #include "sim/world/stream.h"
 
 struct zksim_server {
-    struct tcp_loop *loop;
+    struct loop_thread *thread;
     const char *hosts;
 };
 
@@ -14,17 +14,37 @@ static __thread char last_error[512];
 
 const char *zksim_server_error(void) { return last_error; }
 
-static void keep_error(struct buffer *error) {
-    if (error->size > 0) snprintf(last_error, sizeof last_error, "%s", error->data);
-    buffer_free(error);
+static void keep_error(const char *error) { snprintf(last_error, sizeof last_error, "%s", error); }
+
+/* With `text` not NULL, that gets the reply. */
+static bool ask(zksim_server *cluster, struct request request, char **text) {
+    if (text) *text = NULL;
+    if (cluster == NULL) {
+        keep_error("the cluster is NULL");
+        return false;
+    }
+    json_t *reply = loop_thread_ask(cluster->thread, request);
+    const char *error = json_string_value(json_object_get(reply, "error"));
+    bool succeeded = error == NULL;
+    if (error) keep_error(error);
+    if (succeeded && text) *text = allocated(json_dumps(reply, JSON_COMPACT));
+    json_decref(reply);
+    return succeeded;
 }
 
-static bool call(zksim_server *cluster, bool (*task)(struct world *world, void *arg), void *arg) {
-    struct buffer error = {0};
-    if (cluster == NULL) buffer_append_text(&error, "the cluster is NULL");
-    bool succeeded = cluster && tcp_loop_call(cluster->loop, task, arg, &error);
-    keep_error(&error);
-    return succeeded;
+struct task {
+    bool (*run)(struct world *world, void *arg);
+    void *arg;
+};
+
+static bool begin_task(struct request *request) {
+    const struct task *task = request->owner;
+    request->progress = once_in_force;
+    return task->run(request->world, task->arg);
+}
+
+static bool call(zksim_server *cluster, bool (*run)(struct world *world, void *arg), void *arg) {
+    return ask(cluster, (struct request){.begin = begin_task, .owner = &(struct task){run, arg}}, NULL);
 }
 
 static bool find_hosts(struct world *world, void *hosts) {
@@ -41,19 +61,22 @@ zksim_server *zksim_server_start(const zksim_server_options *options) {
         .reap_interval_us = microseconds(given.reap_interval_ms),
         .read_only_mode = given.read_only_mode,
         .connections_per_address = given.connections_per_address,
+        .hides_client_ports = true,
     };
     struct buffer error = {0};
-    struct tcp_loop *loop = tcp_loop_start(ensemble, given.port, &error);
-    keep_error(&error);
-    if (loop == NULL) return NULL;
+    struct loop_thread *thread =
+        loop_thread_start(&(struct tcp_options){.cluster = ensemble, .first_port = given.port}, &error);
+    if (thread == NULL) keep_error(error.data);
+    buffer_free(&error);
+    if (thread == NULL) return NULL;
     zksim_server *cluster = NEW(zksim_server);
-    cluster->loop = loop;
+    cluster->thread = thread;
     call(cluster, find_hosts, &cluster->hosts);
     return cluster;
 }
 
 void zksim_server_close(zksim_server *cluster) {
-    if (cluster) tcp_loop_close(cluster->loop);
+    if (cluster) loop_thread_close(cluster->thread);
     free(cluster);
 }
 
@@ -97,7 +120,6 @@ int zksim_server_port(zksim_server *cluster, const char *server) {
 
 static bool inflict(struct world *world, void *fault) { return world_inflict(world, fault, BY_SCRIPT); }
 
-/* The world also has a node for the clients, which is not the caller's to name. */
 static bool are_servers(struct world *world, const char *names) {
     struct node_list list = {0};
     bool valid = world_find_all(world, names, &list);
@@ -149,4 +171,24 @@ bool zksim_server_heal(zksim_server *cluster) { return call(cluster, inflict, &(
 
 bool zksim_server_expire_session(zksim_server *cluster, int64_t session_id) {
     return call(cluster, inflict, &(struct fault){.verb = VERB_EXPIRE_SESSION, .amount = session_id});
+}
+
+struct client_query {
+    const char *name, *hosts;
+};
+
+static bool find_client(struct request *request) {
+    struct client_query *query = request->owner;
+    const struct entrance *entrance = tcp_loop_client(request->control->loop, query->name);
+    if (entrance) query->hosts = entrance->hosts.data;
+    return entrance != NULL;
+}
+
+const char *zksim_server_client(zksim_server *cluster, const char *name) {
+    struct client_query query = {name, NULL};
+    return ask(cluster, (struct request){.begin = find_client, .owner = &query}, NULL) ? query.hosts : NULL;
+}
+
+bool zksim_server_control(zksim_server *cluster, const char *line, char **reply) {
+    return ask(cluster, (struct request){.line = bytes_of(line ? line : "")}, reply);
 }

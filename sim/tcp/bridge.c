@@ -2,9 +2,13 @@
 #include "sim/tcp/bridge.h"
 
 #include "sim/world/gateway.h"
+#include "sim/world/links.h"
+#include "sim/world/narrator.h"
 
 /* How long a client has to read what a server left it on hanging up: the longest session timeout. */
 enum { LINGER_TICKS = 20 };
+
+enum { MOST_REAL_LATENESS_US = 20 * 1000 };
 
 struct bridge {
     uv_tcp_t handle;
@@ -17,8 +21,18 @@ struct bridge {
     struct bridge *prev, *next;
 };
 
+/* The guard gives a client time to act before its session expires. A loop that was kept from running would do both in
+ * one turn, so under the guard the time that it has missed does not count. */
 void bridges_tell_time(struct bridges *bridges) {
-    world_advance(bridges->world, (int64_t)((uv_hrtime() - bridges->began_ns) / 1000));
+    struct world *world = bridges->world;
+    int64_t now_us = (int64_t)((uv_hrtime() - bridges->began_ns) / 1000) * bridges->speed - bridges->slipped_us;
+    int64_t due_us = timers_next_us(&world->timers);
+    if (due_us < world->now_us) due_us = world->now_us;
+    if (world->guarded && now_us - due_us > (int64_t)MOST_REAL_LATENESS_US * bridges->speed) {
+        bridges->slipped_us += now_us - due_us;
+        now_us = due_us;
+    }
+    world_advance(world, now_us);
 }
 
 static void free_bridge(uv_handle_t *handle) {
@@ -45,11 +59,19 @@ static bool server_is_behind(const struct bridge *bridge) {
     return bridge->end->peer->inbox.size + bridge->end->peer->incoming_size >= GATEWAY_BACKLOG;
 }
 
+/* The timeline tells of it now, and not once the server has closed its end too. */
+static void note_hang_up(struct stream *stream) {
+    if (stream->session == 0) return;
+    narrate_hang_up(stream);
+    stream->said_goodbye = true;
+}
+
 static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer) {
     struct bridge *bridge = handle->data;
     bridges_tell_time(bridge->bridges);
     if (size > 0) stream_send(bridge->end, (struct bytes){buffer->base, (size_t)size});
     if (size == UV_EOF) stream_finish(bridge->end); /* it may still want the answer: `echo ruok | nc` */
+    if (size == UV_EOF) note_hang_up(bridge->end->stream);
     bridge->has_read_all |= size < 0;
     bridge->has_failed |= size < 0 && size != UV_EOF;
     bridge->is_reading = size >= 0 && !server_is_behind(bridge);
@@ -58,7 +80,7 @@ static void on_read(uv_stream_t *handle, ssize_t size, const uv_buf_t *buffer) {
 
 static void give_up(void *bridge) { ((struct bridge *)bridge)->has_failed = true; }
 
-void bridge_accept(struct bridges *bridges, uv_stream_t *listener, int server) {
+void bridge_accept(struct bridges *bridges, uv_stream_t *listener, struct node *client, int server) {
     struct bridge *bridge = NEW(struct bridge);
     bridge->bridges = bridges;
     bridge->handle.data = bridge->write.data = bridge;
@@ -74,9 +96,8 @@ void bridge_accept(struct bridges *bridges, uv_stream_t *listener, int server) {
     uv_tcp_nodelay(&bridge->handle, 1);
     bridges_tell_time(bridges);
     struct world *world = bridges->world;
-    bridge->end =
-        stream_connect(bridges->clients, (struct zk_endpoint){ntohl(from.sin_addr.s_addr), ntohs(from.sin_port)},
-                       world->servers[server], world->cluster.endpoints[server].port);
+    bridge->end = stream_connect(client, (struct zk_endpoint){ntohl(from.sin_addr.s_addr), ntohs(from.sin_port)},
+                                 world->servers[server], world->cluster.endpoints[server].port);
 }
 
 static void on_written(uv_write_t *write, int status) {
@@ -110,12 +131,20 @@ static void close_once_written(struct bridge *bridge) {
         world_set_timer(world, &bridge->linger, world->now_us + LINGER_TICKS * world->cluster.tick_us);
 }
 
+/* The kernel accepts a call even on a link that is cut. Once its client has given up it must not arrive after all. */
+static bool is_abandoned(const struct bridge *bridge) {
+    const struct node *client = bridge->end->node, *server = bridge->end->peer->node;
+    return bridge->has_read_all && !(link_carries(client, server) && link_carries(server, client));
+}
+
 static void flush(struct bridge *bridge) {
     const struct stream_end *end = bridge->end;
     if (end->inbox.size > 0 && bridge->writing.size == 0) write_inbox(bridge);
     if (bridge->has_failed) stream_reset(end->stream);
     if (bridge->has_failed || (end->error && !end->finished))
         close_bridge(bridge, true);
+    else if (is_abandoned(bridge))
+        close_bridge(bridge, false);
     else if (end->finished)
         close_once_written(bridge);
     else if (!bridge->is_reading && !bridge->has_read_all && !server_is_behind(bridge))

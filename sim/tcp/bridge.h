@@ -9,15 +9,16 @@
 struct bridges {
     uv_loop_t *uv;
     struct world *world;
-    struct node *clients;
+    int speed; /* the world's time runs this many times as fast as real time */
     uint64_t began_ns;
+    int64_t slipped_us; /* how far the world has fallen behind that for good */
     struct bridge *open;
     char scratch[64 * 1024];
 };
 
 /* Brings the world up to the real time. */
 void bridges_tell_time(struct bridges *bridges);
-void bridge_accept(struct bridges *bridges, uv_stream_t *listener, int server);
+void bridge_accept(struct bridges *bridges, uv_stream_t *listener, struct node *client, int server);
 /* Passes on to the sockets what has happened to their streams. Returns whether that gave the world more to do. */
 bool bridges_flush(struct bridges *bridges);
 void bridges_close(struct bridges *bridges);

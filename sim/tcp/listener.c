@@ -21,7 +21,7 @@ static bool share_port(const struct listener *listener, int is_shared) {
 }
 
 bool listener_reserve(struct listener *listener, struct bridges *bridges, int server, uint16_t port) {
-    *listener = (struct listener){bridges, server, port, socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), NULL};
+    *listener = (struct listener){bridges, NULL, server, port, socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), NULL};
     struct sockaddr_in address = address_of(listener);
     socklen_t size = sizeof address;
     if (listener->reservation < 0 || !share_port(listener, true) ||
@@ -34,7 +34,7 @@ bool listener_reserve(struct listener *listener, struct bridges *bridges, int se
 
 static void on_connection(uv_stream_t *handle, int status) {
     const struct listener *listener = handle->data;
-    if (status == 0) bridge_accept(listener->bridges, handle, listener->server);
+    if (status == 0) bridge_accept(listener->bridges, handle, listener->client, listener->server);
 }
 
 static void free_handle(uv_handle_t *handle) { free(handle); }

@@ -6,6 +6,7 @@
 
 struct listener {
     struct bridges *bridges;
+    struct node *client; /* whoever connects to it */
     int server;
     uint16_t port;
     int reservation; /* a socket that is bound and never listens */

@@ -1,21 +1,46 @@
-/* The world on real loopback sockets and in real time, on a thread of its own. */
+/* The world on real loopback sockets and in real time, driven by a libuv loop that its owner runs. */
 #ifndef SIM_TCP_LOOP_H
 #define SIM_TCP_LOOP_H
 
-#include "sim/world/world.h"
+#include "sim/tcp/entrance.h"
 
-/* All real clients together are this one node. */
-#define CLIENTS_NODE "clients"
+enum { MOST_CLIENTS = 256 };
 
-struct tcp_loop;
+struct tcp_options {
+    struct zk_options cluster;
+    int first_port;             /* server i listens on this + i; 0 for any free ports */
+    int speed;                  /* times real time; default 1 */
+    struct trace *trace;        /* stays the caller's; may be NULL */
+    struct world_driver driver; /* only the callbacks, if there are processes to steer */
+};
 
-/* Server i listens on `first_port` + i, or with 0 on any free port. Returns once they serve; NULL, with the
- * cause in `error`, if they cannot. */
-struct tcp_loop *tcp_loop_start(struct zk_options options, int first_port, struct buffer *error);
-/* Runs `task` on the loop's thread, and returns once what it did has reached the sockets and no election is
- * under way. False, with the cause in `error`, if the task returned false or a port could not be opened. */
-bool tcp_loop_call(struct tcp_loop *loop, bool (*task)(struct world *world, void *arg), void *arg,
-                   struct buffer *error);
-void tcp_loop_close(struct tcp_loop *loop);
+struct tcp_loop {
+    uv_loop_t uv;
+    struct bridges bridges;
+    /* The first has the servers' own ports, and all who use those are the node SCENARIO_PROCESS. */
+    struct entrance *entrances;
+
+    /* The owner's. It is called in each turn once the world is up to date and its results have reached the sockets,
+     * and again for as long as it returns that it has given the world more to do. */
+    bool (*act)(void *owner);
+    void *owner;
+
+    uv_timer_t timer;
+    uv_prepare_t before_polling;
+};
+
+/* The servers listen once this returns; NULL, with the cause in `error`, if they cannot. */
+struct tcp_loop *tcp_loop_new(const struct tcp_options *options, struct buffer *error);
+/* Closes its own handles, so that uv_run returns once the owner's are closed too. */
+void tcp_loop_stop(struct tcp_loop *loop);
+/* After that. */
+void tcp_loop_free(struct tcp_loop *loop);
+
+/* These leave the cause of a failure in the world's `error`. */
+
+/* The client of that name, which is made if it is new. */
+struct entrance *tcp_loop_client(struct tcp_loop *loop, const char *name);
+/* Opens and closes ports, as servers have started and stopped. One whose port cannot be opened is killed. */
+bool tcp_loop_follow_servers(struct tcp_loop *loop);
 
 #endif

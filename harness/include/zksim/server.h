@@ -56,6 +56,15 @@ bool zksim_server_heal(zksim_server *cluster);
 /* Ends a session that is alive, as its timeout would; without a quorum, as soon as there is one. */
 bool zksim_server_expire_session(zksim_server *cluster, int64_t session_id);
 
+/* A connect string of that client's own, valid until the cluster is closed. Whoever uses it is the node `name` to the
+ * next call; those who use zksim_server_hosts are together the node "test". Up to 256 names, made of letters, digits
+ * and "_.-". */
+const char *zksim_server_client(zksim_server *cluster, const char *name);
+/* Does what `zksim ctl` does with the same words, except spawn: "isolate a", "on a create /lock/x* lose-reply",
+ * "wait /lock children 1 within 10s", "status". See zksim-ctl(1). Other threads' calls go on while one waits.
+ * Unless `reply` is NULL, it gets the reply as JSON, for free(), or NULL after a failure. */
+bool zksim_server_control(zksim_server *cluster, const char *line, char **reply);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

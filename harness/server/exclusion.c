@@ -1,0 +1,43 @@
+/* The verbs by which real processes have exclusion checked. */
+#include <limits.h>
+
+#include "harness/server/control.h"
+#include "sim/world/holders.h"
+
+enum { MOST_RESOURCE_SIZE = 1000 };
+
+/* What a killed process had sent may still be on its way, and must not count for its next life. */
+static struct node *find_speaker(struct request *request, const char *name) {
+    const struct control_host *host = request->control->host;
+    struct node *process = world_find_process(request->world, name);
+    if (process == NULL) return NULL;
+    if (process->running && (host == NULL || host->may_speak_for(process, request->sender))) return process;
+    world_refuse(request->world, "%s has ended, which gave back all that it held", name);
+    return NULL;
+}
+
+static void note_violation(struct control *control, struct world *world) {
+    control->violations++;
+    buffer_truncate(&control->violation, 0);
+    buffer_append_text(&control->violation, world->error.data);
+    world_tell(world, (struct event){.kind = EVENT_FAILURE}, "%s", world->error.data);
+    if (control->host) control->host->report_violation(world);
+}
+
+bool verb_hold(struct request *request) {
+    const char *name = take_word(request, "the holder's name"), *resource = take_word(request, "a resource");
+    int limit = take_keyword(request, "limit") ? (int)take_number(request, "a limit", 1, INT_MAX) : 1;
+    struct node *process = take_end(request) ? find_speaker(request, name) : NULL;
+    if (process == NULL) return false;
+    if (strlen(resource) > MOST_RESOURCE_SIZE)
+        return world_refuse(request->world, "a resource's name has up to %d bytes", MOST_RESOURCE_SIZE);
+    if (holders_take(process, resource, limit)) return true;
+    note_violation(request->control, request->world);
+    return false;
+}
+
+bool verb_release(struct request *request) {
+    const char *name = take_word(request, "the holder's name"), *resource = take_word(request, "a resource");
+    struct node *process = take_end(request) ? find_speaker(request, name) : NULL;
+    return process && holders_release(process, resource);
+}

@@ -1,0 +1,22 @@
+/* One client's own ports, one for each server. Whoever connects to them is that client. */
+#ifndef SIM_TCP_ENTRANCE_H
+#define SIM_TCP_ENTRANCE_H
+
+#include "sim/tcp/listener.h"
+
+struct entrance {
+    struct node *client;
+    struct listener listeners[ZK_MAX_SERVERS];
+    int listener_count;
+    struct buffer hosts; /* the connect string */
+    struct entrance *prev, *next;
+};
+
+/* Reserves `count` ports from `first_port` on, or with 0 any free ones, for a new process of the world that runs from
+ * now on. NULL, with the cause in the world's `error`, if it cannot. */
+struct entrance *entrance_open(struct bridges *bridges, const char *name, int count, int first_port);
+/* Listens for the servers that run. Returns the number of one for which it cannot, or -1. */
+int entrance_follow_servers(struct entrance *entrance);
+void entrance_close(struct entrance *entrance);
+
+#endif
