@@ -1,5 +1,6 @@
 """Measures zksim beside its peers, in one run. Usage: bench.py BUILD CLASS_PATH [NAME...]"""
 
+import os
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -103,7 +104,20 @@ def lock(build: Path, class_path: str) -> Iterator[Row]:
                          peak_megabytes(curator.process.pid))
 
 
-BENCHMARKS: dict[str, Callable[[Path, str], Iterator[Row]]] = {"failover": failover, "server": server, "lock": lock}
+def speed(build: Path, class_path: str) -> Iterator[Row]:
+    """The whole run of the kazoo example, from the ensemble's start to its end. The peer is zksim at speed 1."""
+    def seconds_at(factor: int) -> float:
+        command = ["zksim", "exec", "--servers", "3", "--speed", str(factor), "--",
+                   str(HERE / "../../scenarios/examples/lock_failover.sh")]
+        return measure(command, {"PATH": f"{build.resolve()}:{os.environ['PATH']}"}, one_core=False).seconds
+
+    fast, slow = statistics.median(seconds_at(20) for _ in range(3)), seconds_at(1)
+    yield ratio_row("kazoo failover of a 30 s session, at speed 20 and 1", f"{fast:.1f} s", f"{slow:.1f} s",
+                    slow / fast, 10)
+
+
+BENCHMARKS: dict[str, Callable[[Path, str], Iterator[Row]]] = {
+    "failover": failover, "server": server, "lock": lock, "speed": speed}
 
 
 def main(build: str, class_path: str, *names: str) -> int:

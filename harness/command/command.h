@@ -8,12 +8,25 @@
 
 enum { STATUS_FAILED = 1, STATUS_MISUSE = 2 };
 
+#define CONTROL_VARIABLE "ZKSIM_CONTROL"
+
 int serve_command(int count, char **arguments);
+int exec_command(int count, char **arguments);
+int ctl_command(int count, char **arguments);
 int report_command(int count, char **arguments);
 
 /* getopt_long, with --help and --version answered and a bad option refused. `options` must list those two, as 'h' and
  * 'V'. */
 int next_option(int count, char **arguments, const struct option *options, const char *usage);
+/* The same, but it stops at the first argument that is no option. */
+int next_leading_option(int count, char **arguments, const struct option *options, const char *usage);
+
+/* For free(), and without blanks around it. The second is NULL if the variable is unset or blank. */
+char *trimmed_copy(const char *text);
+char *text_from_environment(const char *variable);
+
+/* Both print a message on stderr, in which control characters other than newlines are escaped. */
+void complain(const char *format, ...) PRINTF_LIKE(1, 2);
 _Noreturn void exit_with(int status, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -1,11 +1,15 @@
 /* The `zksim` command: picks the subcommand, and has what they share. */
+#include <ctype.h>
 #include <stdarg.h>
 
 #include "harness/command/command.h"
+#include "harness/report/text.h"
 
 static const char USAGE[] = "usage: zksim COMMAND [OPTION...]\n"
                             "\n"
                             "  serve    run an in-memory ZooKeeper on loopback\n"
+                            "  exec     run a command beside one\n"
+                            "  ctl      inject faults into either\n"
                             "  report   draw the timeline of a saved trace\n"
                             "\n"
                             "`zksim COMMAND --help` tells more, and `zksim --version` the version.\n";
@@ -13,16 +17,48 @@ static const char USAGE[] = "usage: zksim COMMAND [OPTION...]\n"
 static const struct {
     const char *name;
     int (*run)(int count, char **arguments);
-} COMMANDS[] = {{"serve", serve_command}, {"report", report_command}};
+} COMMANDS[] = {{"serve", serve_command}, {"exec", exec_command}, {"ctl", ctl_command}, {"report", report_command}};
+
+/* In one write, since other processes share the stream. */
+PRINTF_LIKE(1, 0) static void print_message(const char *format, va_list arguments) {
+    struct buffer message = {0}, text = {0};
+    buffer_append_text(&message, "zksim: ");
+    buffer_vprintf(&message, format, arguments);
+    char *rest = message.data;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        append_as_text(&text, bytes_of(line));
+        buffer_append_text(&text, "\n");
+    }
+    fputs(text.data, stderr);
+    buffer_free(&message);
+    buffer_free(&text);
+}
+
+void complain(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+}
 
 void exit_with(int status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fputs("zksim: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputs("\n", stderr);
+    print_message(format, arguments);
     va_end(arguments);
     exit(status);
+}
+
+char *trimmed_copy(const char *text) {
+    while (isspace((unsigned char)*text)) text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1])) length--;
+    return copy_of(text, length);
+}
+
+char *text_from_environment(const char *variable) {
+    const char *value = getenv(variable);
+    return value && value[strspn(value, " \t\r\n")] ? trimmed_copy(value) : NULL;
 }
 
 static int next_option_of(const char *letters, int count, char **arguments, const struct option *options,
@@ -39,9 +75,13 @@ int next_option(int count, char **arguments, const struct option *options, const
     return next_option_of(":h", count, arguments, options, usage);
 }
 
+int next_leading_option(int count, char **arguments, const struct option *options, const char *usage) {
+    return next_option_of("+:h", count, arguments, options, usage);
+}
+
 int main(int count, char **arguments) {
     static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
-    next_option_of("+:h", count, arguments, options, USAGE);
+    next_leading_option(count, arguments, options, USAGE);
     int first = optind;
     if (first == count) exit_with(STATUS_MISUSE, "a command is missing\n%s", USAGE);
     optind = 0; /* for the subcommand's own scan */

@@ -247,7 +247,7 @@ function selectMatch(forwards) {
                   : view.matches.findLast((event) => event.index < from) ?? view.matches.at(-1));
 }
 
-document.title = $("title").textContent = `${header.scenario ?? "trace"}, seed ${header.seed}`;
+document.title = $("title").textContent = `${header.scenario ?? "trace"}, ${header.seed ? `seed ${header.seed}` : "in real time"}`;
 $("failure").textContent = header.failure ?? "";
 for (const name of lanes.keys()) $("node").add(new Option(name, name));
 for (const id of ["only-matches", "node", "requests", "details", "pings"]) $(id).addEventListener("change", filter);

@@ -21,10 +21,9 @@ static void write_line(FILE *out, json_t *object) {
     json_decref(object);
 }
 
-void trace_file_write(FILE *out, const struct trace *trace, const char *scenario, uint64_t seed, const char *failure) {
-    char digits[24]; /* as a string, since readers of JSON round large numbers */
-    snprintf(digits, sizeof digits, "%" PRIu64, seed);
-    json_t *header = json_pack("{s:s, s:i, s:s}", "format", TRACE_FORMAT, "version", TRACE_VERSION, "seed", digits);
+static void write_trace(FILE *out, const struct trace *trace, const char *scenario, const char *seed,
+                        const char *failure) {
+    json_t *header = json_pack("{s:s, s:i, s:s*}", "format", TRACE_FORMAT, "version", TRACE_VERSION, "seed", seed);
     set_unless_empty(header, "scenario", bytes_of(scenario));
     set_unless_empty(header, "failure", bytes_of(failure));
     write_line(out, header);
@@ -42,4 +41,14 @@ void trace_file_write(FILE *out, const struct trace *trace, const char *scenario
         if (event.quiet) json_object_set_new(line, "quiet", json_true());
         write_line(out, line);
     }
+}
+
+void trace_file_write(FILE *out, const struct trace *trace, const char *scenario, uint64_t seed, const char *failure) {
+    char digits[24]; /* as a string, since readers of JSON round large numbers */
+    snprintf(digits, sizeof digits, "%" PRIu64, seed);
+    write_trace(out, trace, scenario, digits, failure);
+}
+
+void trace_file_write_unseeded(FILE *out, const struct trace *trace, const char *title, const char *failure) {
+    write_trace(out, trace, title, NULL, failure);
 }

@@ -8,5 +8,7 @@
 enum { TRACE_VERSION = 1 };
 
 void trace_file_write(FILE *out, const struct trace *trace, const char *scenario, uint64_t seed, const char *failure);
+/* For a run in real time, which no seed repeats. */
+void trace_file_write_unseeded(FILE *out, const struct trace *trace, const char *title, const char *failure);
 
 #endif

@@ -56,7 +56,7 @@ static enum progress go_on(struct request *request) {
     struct world *world = request->world;
     if (world->now_us >= request->deadline_us || request->is_abandoned || has_found_a_violation(request)) {
         chaos_end(world);
-        json_object_set_new(request->reply, "faults",
+        json_object_set_new(request->reply, "injected",
                             json_integer((json_int_t)(count_faults(world) - request->chaos.faults_before)));
         request->progress = recover;
         world_set_timer(world, &request->alarm, world->now_us);

@@ -226,6 +226,57 @@ TEST(any_thread_may_call_and_keeps_its_own_error) {
     assert_contains(zksim_server_error(), "mine");
 }
 
+TEST(a_fault_hits_the_client_that_it_names_and_no_other) {
+    zksim_server *cluster = start(THREE);
+    struct client *a = connect_to_hosts(zksim_server_client(cluster, "a"), 0), *other = connect_to(cluster, "zk1", 0);
+    assert_ptr_equal(zksim_server_client(cluster, "a"), zksim_server_client(cluster, "a"));
+    assert_true(zksim_server_control(cluster, "on a create /a lose-reply", NULL));
+    assert_int_equal(create(a, "/a", ZOO_EPHEMERAL), ZCONNECTIONLOSS);
+    assert_int_equal(exists(other, "/a"), ZOK);
+    assert_true(zksim_server_control(cluster, "expire a", NULL));
+    assert_int_equal(exists(other, "/a"), ZNONODE);
+    eventually(a->state == ZOO_EXPIRED_SESSION_STATE);
+}
+
+TEST(control_gives_its_reply_or_the_cause_of_its_failure) {
+    zksim_server *cluster = start(ONE);
+    char *reply;
+    assert_true(zksim_server_control(cluster, "on * create hold-reply", &reply));
+    assert_string_equal(reply, "{\"version\":1,\"ok\":true,\"trigger\":1}");
+    free(reply);
+    assert_refused(zksim_server_control(cluster, "isolate a", &reply), "unknown node \"a\"");
+    assert_null(reply);
+    assert_refused(zksim_server_control(cluster, "spawn a -- true", NULL), "only the zksim command");
+    assert_refused(zksim_server_control(cluster, NULL, NULL), "expected a verb");
+    assert_refused(zksim_server_control(NULL, "heal", NULL), "the cluster is NULL");
+    assert_refused(zksim_server_client(cluster, NULL), "is no name");
+    assert_refused(zksim_server_client(cluster, "zk1"), "zk1 is a server");
+    assert_true(zksim_server_control(cluster, "hold test leader", NULL));
+    assert_refused(zksim_server_control(cluster, "hold test leader", NULL), "has 2 holders");
+}
+
+static void *run_chaos(void *cluster) { return zksim_server_control(cluster, "chaos 1m", NULL) ? NULL : cluster; }
+
+static bool has_chaos(zksim_server *cluster) {
+    char *status;
+    assert_true(zksim_server_control(cluster, "status", &status));
+    bool found = strstr(status, "\"chaos\":true");
+    free(status);
+    return found;
+}
+
+TEST(a_call_that_waits_holds_up_no_other) {
+    zksim_server *cluster = start(ONE);
+    zksim_server_client(cluster, "a");
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_chaos, cluster);
+    eventually(has_chaos(cluster));
+    for (int i = 0; i < 2; i++) zksim_server_control(cluster, "hold a leader", NULL); /* which ends it */
+    void *failed;
+    pthread_join(thread, &failed);
+    assert_non_null(failed);
+}
+
 /* Closes a cluster with a session, half a frame, a server down and a cut link, and fails to start another. */
 static void *live_untidily(void *unused) {
     zksim_server *cluster = zksim_server_start(&THREE);
@@ -234,6 +285,7 @@ static void *live_untidily(void *unused) {
     assert_int_equal(raw_call(client, raw_create("/mine", 1000, ZOO_EPHEMERAL)), ZOK);
     assert_true(raw_send(client, (struct frame){"\0\0\1\0half", 8}));
     assert_true(zksim_server_stop(cluster, follower) && zksim_server_partition(cluster, leader, follower));
+    assert_true(zksim_server_client(cluster, "a") && zksim_server_control(cluster, "on a * lose-reply", NULL));
     assert_null(zksim_server_start(&(zksim_server_options){.port = port}));
     zksim_server_close(cluster);
     close(client);
@@ -279,6 +331,9 @@ int main(void) {
         tidy_test(expiring_a_session_ends_it_and_no_other),
         tidy_test(clusters_that_run_at_once_share_nothing),
         tidy_test(any_thread_may_call_and_keeps_its_own_error),
+        tidy_test(a_fault_hits_the_client_that_it_names_and_no_other),
+        tidy_test(control_gives_its_reply_or_the_cause_of_its_failure),
+        tidy_test(a_call_that_waits_holds_up_no_other),
         tidy_test(closing_leaves_no_thread_socket_or_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,137 @@
+/* The wall clocks, as the shared file has them, and what the process's times are in real time. */
+#include <errno.h>
+#include <fcntl.h>
+#include <gnu/lib-names.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "harness/command/clock/preload.h"
+#include "harness/command/clock/shared.h"
+
+enum { MILLION = 1000 * 1000, BILLION = 1000 * MILLION };
+static const double LONGEST_WAIT_SECONDS = 1e9;
+
+static const struct shared_clock UNTOUCHED = {.version = CLOCK_FILE_VERSION, .speed = 1};
+
+static const struct shared_clock *map_file(void) {
+    const char *path = getenv(CLOCK_FILE_VARIABLE);
+    int earlier_error = errno, file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    const struct shared_clock *mapped =
+        file < 0 ? MAP_FAILED : mmap(NULL, sizeof *mapped, PROT_READ, MAP_SHARED, file, 0);
+    if (file >= 0) close(file);
+    errno = earlier_error;
+    return mapped != MAP_FAILED && mapped->version == CLOCK_FILE_VERSION ? mapped : &UNTOUCHED;
+}
+
+/* Other libraries' constructors may ask for the time before this one's has run. */
+static const struct shared_clock *shared(void) {
+    static const struct shared_clock *_Atomic clock;
+    if (clock == NULL) clock = map_file();
+    return clock;
+}
+
+/* While the environment is still as it was given, and no signal handler can be the first to ask. */
+__attribute__((constructor)) static void prepare(void) {
+    struct timespec unused;
+    clock_gettime(CLOCK_REALTIME, &unused);
+}
+
+void *behind_faketime(void) { return shared()->speed > 1 ? dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD) : RTLD_NEXT; }
+
+static bool is_untouched(void) { return shared()->speed == 1 && shared()->changes == 0; }
+
+static struct clock_setting current_setting(void) {
+    for (;;) {
+        uint32_t changes = shared()->changes;
+        struct clock_setting setting = shared()->settings[changes % 2];
+        atomic_thread_fence(memory_order_acquire);
+        if (changes == shared()->changes) return setting;
+    }
+}
+
+static double rate_of(struct clock_setting setting) {
+    return shared()->speed * (1 + (double)setting.skew_ppm / MILLION);
+}
+
+static struct timespec real_now(void) {
+    struct timespec now;
+    NEXT(syscall)(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return now;
+}
+
+static struct timespec sum(struct timespec time, double seconds) {
+    time_t whole = (time_t)seconds;
+    long nanoseconds = time.tv_nsec + (long)((seconds - (double)whole) * BILLION);
+    int carry = nanoseconds < 0 ? -1 : nanoseconds >= BILLION;
+    return (struct timespec){time.tv_sec + whole + carry, nanoseconds - (long)carry * BILLION};
+}
+
+static double seconds_between(struct timespec from, struct timespec to) {
+    return (double)to.tv_sec - (double)from.tv_sec + (double)(to.tv_nsec - from.tv_nsec) / BILLION;
+}
+
+static struct timespec timespec_of(int64_t us) { return (struct timespec){us / MILLION, us % MILLION * 1000}; }
+
+EXPORTED int clock_gettime(clockid_t clock, struct timespec *now) {
+    if (is_untouched() || (clock != CLOCK_REALTIME && clock != CLOCK_REALTIME_COARSE))
+        return NEXT(clock_gettime)(clock, now);
+    struct clock_setting setting = current_setting();
+    *now =
+        sum(timespec_of(setting.wall_us), seconds_between(timespec_of(setting.real_us), real_now()) * rate_of(setting));
+    return 0;
+}
+
+static struct timespec wall_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now;
+}
+
+EXPORTED time_t time(time_t *copy) {
+    time_t now = wall_now().tv_sec;
+    if (copy) *copy = now;
+    return now;
+}
+
+EXPORTED int gettimeofday(struct timeval *restrict result, void *restrict zone) {
+    struct timeval *volatile wanted = result; /* the header says that it is never NULL, but libc allows that */
+    if (zone) *(struct timezone *)zone = (struct timezone){0};
+    struct timespec now = wall_now();
+    if (wanted) *wanted = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
+    return 0;
+}
+
+EXPORTED int timespec_get(struct timespec *now, int base) {
+    if (base != TIME_UTC) return NEXT(timespec_get)(now, base);
+    *now = wall_now();
+    return base;
+}
+
+static bool is_valid(const struct timespec *time) {
+    return time->tv_sec >= 0 && time->tv_nsec >= 0 && time->tv_nsec < BILLION;
+}
+
+/* Rounded up, so that no wait ends early. */
+static struct timespec after(struct timespec from, double seconds, double rate) {
+    if (seconds <= 0) return from;
+    return sum(from, seconds < LONGEST_WAIT_SECONDS * rate ? seconds / rate + 1.0 / MILLION : LONGEST_WAIT_SECONDS);
+}
+
+struct deadline real_deadline(clockid_t clock, const struct timespec *time) {
+    bool is_wall = clock == CLOCK_REALTIME;
+    if (is_untouched() || !is_valid(time) || !(is_wall || clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME))
+        return (struct deadline){clock, *time};
+    struct timespec now;
+    clock_gettime(clock, &now);
+    double rate = is_wall ? rate_of(current_setting()) : shared()->speed;
+    return (struct deadline){CLOCK_MONOTONIC, after(real_now(), seconds_between(now, *time), rate)};
+}
+
+struct timespec real_duration(const struct timespec *duration) {
+    const struct timespec zero = {0};
+    if (shared()->speed == 1 || !is_valid(duration)) return *duration;
+    return after(zero, seconds_between(zero, *duration), shared()->speed);
+}

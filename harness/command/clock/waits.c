@@ -1,0 +1,74 @@
+/* The calls that wait until a deadline. Each hands libc the deadline in real time. */
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include "harness/command/clock/preload.h"
+
+/* glibc has no call that tells a condition's clock. */
+enum { MONOTONIC_CONDITION = 2 };
+
+/* A wait for one object: on any clock, and on the wall clock. */
+#define WAIT_PAIR(on_clock, timed, type) \
+    EXPORTED int on_clock(type *object, clockid_t clock, const struct timespec *time) { \
+        struct deadline real = real_deadline(clock, time); \
+        return UNSCALED(on_clock)(object, real.clock, &real.time); \
+    } \
+    EXPORTED int timed(type *object, const struct timespec *time) { return on_clock(object, CLOCK_REALTIME, time); }
+
+WAIT_PAIR(sem_clockwait, sem_timedwait, sem_t)
+WAIT_PAIR(pthread_mutex_clocklock, pthread_mutex_timedlock, pthread_mutex_t)
+WAIT_PAIR(pthread_rwlock_clockrdlock, pthread_rwlock_timedrdlock, pthread_rwlock_t)
+WAIT_PAIR(pthread_rwlock_clockwrlock, pthread_rwlock_timedwrlock, pthread_rwlock_t)
+
+EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *lock, clockid_t clock,
+                                    const struct timespec *time) {
+    struct deadline real = real_deadline(clock, time);
+    return UNSCALED(pthread_cond_clockwait)(condition, lock, real.clock, &real.time);
+}
+
+EXPORTED int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *lock, const struct timespec *time) {
+    bool is_monotonic = __atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED) & MONOTONIC_CONDITION;
+    return pthread_cond_clockwait(condition, lock, is_monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME, time);
+}
+
+static int c11_status(int error) { return error == 0 ? thrd_success : error == ETIMEDOUT ? thrd_timedout : thrd_error; }
+
+EXPORTED int cnd_timedwait(cnd_t *restrict condition, mtx_t *restrict lock, const struct timespec *restrict time) {
+    return c11_status(pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)lock, time));
+}
+
+EXPORTED int mtx_timedlock(mtx_t *restrict lock, const struct timespec *restrict time) {
+    return c11_status(pthread_mutex_timedlock((pthread_mutex_t *)lock, time));
+}
+
+EXPORTED int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left) {
+    if (!(flags & TIMER_ABSTIME) || time == NULL) return NEXT(clock_nanosleep)(clock, flags, time, left);
+    struct deadline real = real_deadline(clock, time);
+    return UNSCALED(clock_nanosleep)(real.clock, flags, &real.time, left);
+}
+
+/* C++'s futures and Rust's conditions wait this way. Like libc's own, it passes on six arguments whatever there were.
+ */
+EXPORTED long syscall(long number, ...) {
+    va_list list;
+    va_start(list, number);
+    long first = va_arg(list, long), operation = va_arg(list, long), third = va_arg(list, long);
+    const struct timespec *time = va_arg(list, const struct timespec *);
+    long fifth = va_arg(list, long), sixth = va_arg(list, long);
+    va_end(list);
+
+    int command = (int)operation & FUTEX_CMD_MASK;
+    if (number != SYS_futex || time == NULL || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
+        return NEXT(syscall)(number, first, operation, third, time, fifth, sixth);
+    clockid_t clock = operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+    struct deadline real =
+        command == FUTEX_WAIT ? (struct deadline){clock, real_duration(time)} : real_deadline(clock, time);
+    if (real.clock == CLOCK_MONOTONIC) operation &= ~FUTEX_CLOCK_REALTIME;
+    return UNSCALED(syscall)(number, first, operation, third, &real.time, fifth, sixth);
+}

@@ -1,0 +1,16 @@
+/* Splits a run into two processes, so that whichever is killed, the other is left to clean up. */
+#ifndef HARNESS_COMMAND_KEEPER_H
+#define HARNESS_COMMAND_KEEPER_H
+
+#include <signal.h>
+
+#define KEEPER_GONE SIGRTMIN
+/* The value of a signal that the keeper passes on, if the terminal has sent it to the command as well. */
+enum { FROM_THE_TERMINAL = 1 };
+
+/* Returns in a child, which has its own process group, adopts orphans, and gets KEEPER_GONE if the keeper dies. The
+ * keeper, which is the process that the caller knows, passes on `signals` and ends with the child's status. They must
+ * be blocked. */
+void keeper_fork(const sigset_t *signals);
+
+#endif

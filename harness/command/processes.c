@@ -1,0 +1,216 @@
+/* Spawns, kills, pauses and restarts real processes. Each leads a session, and a fault hits all of that. */
+#include "harness/command/processes.h"
+
+#include <sys/wait.h>
+
+#include "harness/command/command.h"
+#include "harness/command/family.h"
+#include "harness/command/launch.h"
+
+enum { LOOK_AGAIN_MS = 1 };
+
+struct process {
+    struct launch launch;
+    struct words words; /* which that points into */
+    struct clock_file clock;
+    struct launch_outcome outcome; /* of its latest start */
+    pid_t session;                 /* 0 once all of it is gone */
+    int signal_number;             /* that the session has yet to obey, or 0 */
+    bool awaits_start;             /* until its last life is over */
+    int status;                    /* if it has ended by itself; otherwise -1 */
+};
+
+static struct {
+    struct control_host host;
+    uv_timer_t look_again;
+    struct buffer failed_restart; /* the cause, for the request that waits for it in this turn */
+} processes;
+
+/* ---- What the world asks ---- */
+
+static void kill_process(struct node *node) {
+    struct process *process = node->process;
+    process->awaits_start = false;
+    if (process->session == 0) return;
+    process->signal_number = SIGKILL;
+    kill(-process->session, SIGKILL);
+}
+
+static void start_process(struct node *node) {
+    if (node->process) ((struct process *)node->process)->awaits_start = true;
+}
+
+static void set_paused(struct node *node) {
+    struct process *process = node->process;
+    if (process->signal_number == SIGKILL || process->session == 0) return;
+    process->signal_number = node->paused ? SIGSTOP : SIGCONT;
+    kill(-process->session, process->signal_number);
+}
+
+const struct world_driver PROCESS_DRIVER = {.start = start_process, .kill = kill_process, .set_paused = set_paused};
+
+/* ---- Following it ---- */
+
+static bool launch(struct process *process) {
+    clock_file_update(&process->clock);
+    process->outcome = launch_process(&process->launch);
+    process->session = process->outcome.pid;
+    process->status = process->session ? -1 : process->outcome.status;
+    process->awaits_start = false;
+    return process->session != 0;
+}
+
+static void note_end(struct node *node, const char *how) {
+    node_ended(node, how);
+    world_tell_conditions(node->world);
+}
+
+static bool follow(struct node *node, struct process *process) {
+    clock_file_update(&process->clock);
+    if (process->signal_number && family_signal_session(process->session, process->signal_number) == 0) {
+        if (process->signal_number == SIGKILL) process->session = 0;
+        process->signal_number = 0;
+    }
+    if (!process->awaits_start || process->session != 0) return false;
+    if (!launch(process)) {
+        buffer_printf(&processes.failed_restart, "%s stays down: %s", node->name, process->outcome.cause);
+        complain("%s stays down: %s", node->name, process->outcome.cause);
+        note_end(node, process->outcome.cause);
+    }
+    if (node->paused) set_paused(node);
+    return true;
+}
+
+static bool is_changing(const struct process *process) {
+    return process && (process->signal_number != 0 || process->awaits_start);
+}
+
+static void wake_loop(uv_timer_t *timer) { (void)timer; }
+
+bool processes_follow(struct world *world) {
+    bool has_acted = false;
+    buffer_truncate(&processes.failed_restart, 0);
+    FOR_EACH_NODE(node, world) {
+        if (node->process) has_acted |= follow(node, node->process);
+        if (is_changing(node->process)) uv_timer_start(&processes.look_again, wake_loop, LOOK_AGAIN_MS, 0);
+    }
+    return has_acted;
+}
+
+void processes_note_end(struct world *world, pid_t child, int wait_status) {
+    FOR_EACH_NODE(node, world) {
+        struct process *process = node->process;
+        if (process == NULL || process->session != child || process->signal_number == SIGKILL) continue;
+        process->status = shell_status(wait_status);
+        char how[80];
+        if (WIFSIGNALED(wait_status))
+            snprintf(how, sizeof how, "ends by a signal: %s", strsignal(WTERMSIG(wait_status)));
+        else
+            snprintf(how, sizeof how, "exits with status %d", process->status);
+        if (process->status != 0) complain("%s %s", node->name, how);
+        kill_process(node);
+        note_end(node, how);
+    }
+}
+
+/* ---- What requests ask ---- */
+
+static enum progress progress(struct world *world) {
+    if (processes.failed_restart.size > 0) {
+        world_refuse(world, "%s", processes.failed_restart.data);
+        return FAILED;
+    }
+    FOR_EACH_NODE(node, world)
+        if (is_changing(node->process)) return PENDING;
+    return SUCCEEDED;
+}
+
+static bool may_speak_for(const struct node *node, pid_t sender) {
+    const struct process *process = node->process;
+    return process == NULL || node->life == 1 || (!process->awaits_start && kill(sender, 0) == 0);
+}
+
+static bool can_steer_clock(const struct node *node) {
+    const struct process *process = node->process;
+    if (process == NULL) return true; /* the world has its own words for that */
+    const char *why = clocks_obstacle() ? clocks_obstacle() : process->session ? process->outcome.cause : "";
+    return *why == '\0' || world_refuse(node->world, "cannot set the clock of %s: %s", node->name, why);
+}
+
+static bool can_steer_clocks(struct world *world, const char *names) {
+    struct node_list list = {0};
+    bool can = names == NULL || world_find_all(world, names, &list);
+    for (size_t i = 0; can && i < list.count; i++) can = can_steer_clock(list.nodes[i]);
+    free(list.nodes);
+    if (names == NULL)
+        FOR_EACH_NODE(node, world) can = can && can_steer_clock(node);
+    return can;
+}
+
+static void describe(const struct node *node, json_t *object) {
+    const struct process *process = node->process;
+    const char *state = node->paused ? "paused" : node->running ? "running" : process->status < 0 ? "killed" : "ended";
+    json_object_set_new(object, "state", json_string(state));
+    if (node->running && !process->awaits_start) json_object_set_new(object, "pid", json_integer(process->session));
+    if (!node->running && process->status >= 0) json_object_set_new(object, "status", json_integer(process->status));
+}
+
+static void free_process(struct process *process) {
+    if (process == NULL) return;
+    words_free(&process->words);
+    clock_file_close(&process->clock);
+    free(process);
+}
+
+static bool take_launch(struct request *request, struct launch *launch) {
+    if (take_keyword(request, "in")) launch->directory = take_word(request, "a directory");
+    char **word = launch->variables = request->next_word;
+    while (*word && **word != '=' && strchr(*word, '=')) word++;
+    request->next_word = word;
+    if (!take_keyword(request, "--")) return expect_instead(request, "\"--\" and the command");
+    launch->command = request->next_word;
+    take_word(request, "the command");
+    *word = NULL;
+    return !request->is_misspelt;
+}
+
+static bool spawn(struct request *request) {
+    struct world *world = request->world;
+    const char *name = take_word(request, "a name for the process");
+    struct launch wanted = {.is_detached = true};
+    if (strcmp(name, "--") == 0) return world_refuse(world, "expected a name for the process before \"--\"");
+    if (!take_launch(request, &wanted)) return false;
+    if (strcmp(name, SCENARIO_PROCESS) == 0)
+        return world_refuse(world, "\"%s\" stands for all clients without a name; choose another", name);
+    wanted.entrance = tcp_loop_client(request->control->loop, name);
+    if (wanted.entrance == NULL) return false;
+    struct node *node = wanted.entrance->client;
+    if (node->process) return world_refuse(world, "the name \"%s\" is taken; to run a process again, restart it", name);
+
+    struct process *process = NEW(struct process);
+    process->launch = wanted;
+    process->launch.clock = &process->clock;
+    if (!clock_file_open(&process->clock, node) || !tcp_loop_follow_servers(request->control->loop) ||
+        !(launch(process) || world_refuse(world, "%s", process->outcome.cause))) {
+        free_process(process);
+        return false;
+    }
+    process->words = request->words;
+    request->words = (struct words){0};
+    node->process = process;
+    json_object_update_new(request->reply,
+                           json_pack("{s:s, s:i}", "hosts", wanted.entrance->hosts.data, "pid", process->session));
+    return true;
+}
+
+const struct control_host *processes_begin(struct tcp_loop *loop, void (*report_violation)(struct world *world)) {
+    uv_timer_init(&loop->uv, &processes.look_again);
+    processes.host =
+        (struct control_host){spawn, can_steer_clocks, may_speak_for, progress, describe, report_violation};
+    return &processes.host;
+}
+
+void processes_end(struct world *world) {
+    uv_close((uv_handle_t *)&processes.look_again, NULL);
+    FOR_EACH_NODE(node, world) free_process(node->process);
+}

@@ -1,0 +1,94 @@
+/* Keeps the trace of a real-time run, and saves it. */
+#include "harness/command/record.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/command/command.h"
+#include "harness/command/options.h"
+#include "harness/page/page.h"
+#include "harness/report/text.h"
+#include "harness/report/timeline.h"
+#include "harness/report/trace_file.h"
+
+enum { DEFAULT_MEGABYTES = 64, MOST_MEGABYTES = 64 * 1024 };
+
+static struct trace *map_trace(void) {
+    char *limit = text_from_environment("ZKSIM_TRACE_LIMIT");
+    size_t size = (size_t)(limit ? number_from("ZKSIM_TRACE_LIMIT", limit, 1, MOST_MEGABYTES) : DEFAULT_MEGABYTES)
+                  << 20;
+    free(limit);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        exit_with(STATUS_FAILED, "cannot map the trace: %s; lower ZKSIM_TRACE_LIMIT", strerror(errno));
+    return trace_init(memory, size);
+}
+
+struct record record_open(const char *path, char **command) {
+    struct record record = {.trace = path || command ? map_trace() : NULL, .path = path, .command = command};
+    record.file = path ? fopen(path, "we") : NULL;
+    if (path && record.file == NULL) exit_with(STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
+    return record;
+}
+
+void record_violation(struct world *world) {
+    static bool has_told_story;
+    complain("at %s: %s", moment_text(world->now_us).text, world->error.data);
+    if (has_told_story || world->trace == NULL || world->trace->overflowed) return;
+    has_told_story = true;
+    timeline_print_story(stderr, world->trace);
+    fputs("\n", stderr);
+}
+
+static bool save(const struct record *record, FILE *file, const char *path, const char *failure) {
+    struct buffer title = {0};
+    buffer_append_text(&title, record->command ? "zksim exec --" : "zksim serve");
+    for (char **word = record->command; word && *word; word++) {
+        buffer_append_text(&title, " ");
+        append_as_word(&title, *word);
+    }
+    if (file) trace_file_write_unseeded(file, record->trace, title.data, failure);
+    buffer_free(&title);
+    if (file && (ferror(file) | fclose(file)) == 0) return true;
+    complain("cannot write %s: %s", path, strerror(errno));
+    return false;
+}
+
+/* A folder that cannot be made shows when the file cannot be opened. */
+static void make_folders_for(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0777);
+    }
+}
+
+static void leave_failure_files(const struct record *record, const char *failure) {
+    char *out = text_from_environment("ZKSIM_OUT"), date[32];
+    strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
+    struct buffer trace = {0}, page = {0}, error = {0};
+    buffer_printf(&page, "%s/exec-%s-%d", out ? out : "zksim-failures", date, getpid());
+    buffer_printf(&trace, "%s.jsonl", page.data);
+    buffer_append_text(&page, ".html");
+    make_folders_for(trace.data);
+    if (save(record, fopen(trace.data, "w"), trace.data, failure)) {
+        if (page_draw(trace.data, page.data, &error))
+            complain("the timeline is %s", page.data);
+        else
+            complain("%s", error.data);
+    }
+    free(out);
+    buffer_free(&trace);
+    buffer_free(&page);
+    buffer_free(&error);
+}
+
+bool record_close(struct record *record, const char *failure, bool is_wanted) {
+    bool leaves_files = record->command && failure && is_wanted;
+    if ((leaves_files || record->file) && record->trace->overflowed)
+        complain("the trace lacks its end, which did not fit in %zu MB; raise ZKSIM_TRACE_LIMIT",
+                 (record->trace->capacity + sizeof *record->trace) >> 20);
+    if (leaves_files) leave_failure_files(record, failure);
+    return record->file == NULL || save(record, record->file, record->path, failure);
+}
