@@ -22,11 +22,22 @@ INTERPOSER int close(int number) {
     return 0;
 }
 
+/* The standard streams are real whatever they are. */
+static void keep_off_the_network(int real_number, const char *call) {
+    if (current_thread == NULL || real_number <= STDERR_FILENO || real_file_is_on_disk(real_number)) return;
+    int family = AF_UNSPEC, saved_errno = errno;
+    getsockopt(real_number, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){sizeof family});
+    errno = saved_errno;
+    if (family == AF_INET || family == AF_INET6) cannot_simulate(call, "that socket is real; " OPEN_IT_INSIDE);
+}
+
 static void before_reading(int real_number) {
+    keep_off_the_network(real_number, "read");
     if (real_file_is_on_disk(real_number)) scheduling_point(POINT_IO);
 }
 
 static void before_writing(int real_number) {
+    keep_off_the_network(real_number, "write");
     if (real_file_is_on_disk(real_number)) disk_take_time(DISK_CHANGE_US);
 }
 
@@ -61,7 +72,7 @@ INTERPOSER ssize_t writev(int number, const struct iovec *parts, int count) {
 
 INTERPOSER ssize_t sendfile64(int to, int from, off64_t *offset, size_t size) {
     if (descriptor_file(from)) return with_errno(-EINVAL);
-    before_writing(to);
+    if (descriptor_file(to) == NULL) before_writing(to);
     ON_A_REAL_DESCRIPTOR_CALL(sendfile64, to, from, offset, size);
     char data[MOST_SENT_AT_ONCE];
     off64_t at = offset ? *offset : lseek64(from, 0, SEEK_CUR);

@@ -116,10 +116,33 @@ static void one_loop_serves_another_across_a_restart(void) {
     }
 }
 
+static void ignore_signal(uv_signal_t *handle, int number) { (void)handle, (void)number; }
+
+static void work_and_await_a_signal(void *ended_ms) {
+    uv_loop_t loop;
+    uv_signal_t handle;
+    uv_work_t request = {.data = ended_ms};
+    uv_loop_init(&loop);
+    uv_signal_init(&loop, &handle);
+    assert_int_equal(uv_signal_start(&handle, ignore_signal, SIGUSR1), 0);
+    uv_queue_work(&loop, &request, work, note_end);
+    uv_run(&loop, UV_RUN_DEFAULT);
+}
+
+static void what_the_scenario_has_started_outlasts_a_kill(void) {
+    timers_and_the_thread_pool_take_virtual_time();
+    int64_t ended_ms = 0;
+    zksim_spawn("a", work_and_await_a_signal, &ended_ms);
+    zksim_sleep(1000);
+    zksim_restart("a");
+    zksim_eventually(ended_ms > 400000, 201000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         simulated(timers_and_the_thread_pool_take_virtual_time, .seeds = 10),
         simulated(one_loop_serves_another_across_a_restart, .seeds = 10),
+        simulated(what_the_scenario_has_started_outlasts_a_kill, .seeds = 4),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

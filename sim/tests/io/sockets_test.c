@@ -149,10 +149,13 @@ static void a_dual_stack_socket_takes_ipv4(void) {
 
 static int real_pair[2];
 static void a_send_on_a_real_socket(void) { send(real_pair[0], "x", 1, 0); }
+static int real_socket;
+static void a_write_to_a_real_socket(void) { assert_int_equal(write(real_socket, "x", 1), -1); }
 static void urgent_data(void) { send(open_link().client, "x", 1, MSG_OOB); }
 static void a_lookup_in_the_background(void) { getaddrinfo_a(GAI_WAIT, (struct gaicb *[]){NULL}, 0, NULL); }
 
 int main(void) {
+    real_socket = socket(AF_INET, SOCK_STREAM, 0);
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, real_pair) != 0) return 1;
     const struct CMUnitTest tests[] = {
         both_ways(each_way_ends_by_itself),
@@ -163,6 +166,7 @@ int main(void) {
         both_ways(shutdown_wakes_a_thread_that_accepts),
         simulated(a_dual_stack_socket_takes_ipv4, .seeds = 2),
         fails_with(a_send_on_a_real_socket, "calls send, which cannot be simulated: that socket is real"),
+        fails_with(a_write_to_a_real_socket, "calls write, which cannot be simulated: that socket is real"),
         fails_with(urgent_data, "there is no MSG_OOB"),
         fails_with(a_lookup_in_the_background, "calls getaddrinfo_a, which cannot be simulated"),
     };
