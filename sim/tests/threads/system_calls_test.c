@@ -123,7 +123,7 @@ static void sets_the_time_of_day(void) { settimeofday(&(struct timeval){.tv_usec
 
 static void asks_about_adjustments(void) { adjtime(NULL, &(struct timeval){0}); }
 
-static void gets_shared_semaphores(void) { semget(IPC_PRIVATE, -1, 0); }
+static void gets_shared_semaphores(void) { (void)semget(IPC_PRIVATE, -1, 0); }
 
 static void signals_by_kernel_id(void) { tgkill(-1, -1, 0); }
 
