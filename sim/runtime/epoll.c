@@ -28,6 +28,7 @@ static uint32_t events_of(const struct interest *interest) {
 
 static void set_pending(struct interest *interest, bool is_pending) {
     if (is_pending && !interest->is_pending) DL_APPEND2(interest->epoll->pending, interest, prev_pending, next_pending);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that what is pending is on the list
     if (!is_pending && interest->is_pending) DL_DELETE2(interest->epoll->pending, interest, prev_pending, next_pending);
     interest->is_pending = is_pending;
 }

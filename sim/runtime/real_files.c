@@ -85,9 +85,10 @@ FILE *stdio_opened(FILE *stream) {
 }
 
 void stdio_closing(const FILE *stream) {
-    struct stdio *stdio;
-    LL_SEARCH_SCALAR(streams, stdio, stream, stream);
-    if (stdio) LL_DELETE(streams, stdio);
+    struct stdio **place = &streams;
+    while (*place && (*place)->stream != stream) place = &(*place)->next;
+    struct stdio *stdio = *place;
+    if (stdio) *place = stdio->next;
     free(stdio);
 }
 

@@ -110,9 +110,9 @@ struct world {
 
     struct trigger *scripted_triggers, *chaotic_triggers;
     int triggers_armed;
+    bool guarded;
     struct undo *undos;
     struct chaos *chaos;
-    bool guarded;
     struct budget budget; /* for a process that has none of its own */
     struct resource *resources;
 };
