@@ -9,6 +9,8 @@
 #include "harness/report/report.h"
 #include "harness/report/trace_file.h"
 
+enum { MOST_STEPS_DRAWN = 1000 * 1000 };
+
 static void give_up(struct failure_files *files, struct buffer *path) {
     if (files->error.size == 0) buffer_printf(&files->error, "cannot write %s: %s", path->data, strerror(errno));
     buffer_truncate(path, 0);
@@ -41,6 +43,10 @@ void failure_files_write_timeline(struct failure_files *files, const struct sett
     trace_file_write(file, finding->trace, settings->name, finding->seed, report_headline(finding).text);
     finish(files, &files->trace, file);
     if (files->trace.size == 0) return;
+    if (finding->trace->steps > MOST_STEPS_DRAWN) {
+        buffer_printf(&files->error, "%s is too long for a browser, so no page was drawn", files->trace.data);
+        return;
+    }
     out_file_name_run(&files->page, settings, finding->seed, "html");
     struct buffer error = {0};
     if (!page_draw(files->trace.data, files->page.data, &error)) buffer_truncate(&files->page, 0);

@@ -182,7 +182,7 @@ int main(void) {
         cmocka_unit_test(crashes_are_told_alike_on_real_threads),
         cmocka_unit_test(a_crash_fails_only_its_own_run_even_in_a_reused_process),
         cmocka_unit_test(past_a_limit_a_run_fails_with_its_name_and_how_to_raise_it),
-        fails_with(threads_without_end, "more than 30000 threads"),
+        fails_with(threads_without_end, "more than 25000 threads at once"),
         fails_with(a_plain_abort, "test/0 crashed with SIGABRT"),
         fails_with(a_handle_after_its_close, "test/0 uses a mutex that has been destroyed"),
         fails_with(a_fork, "test/0 calls fork, which cannot be simulated"),

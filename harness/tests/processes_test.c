@@ -123,6 +123,15 @@ static void chaos_without_a_victim(void) {
     zksim_chaos(1000, ZKSIM_NETWORK);
 }
 
+static void count_a_life(void *lives) { ++*(int *)lives; }
+
+static void more_lives_than_the_system_maps_stacks(void) {
+    int lives = 0;
+    zksim_spawn("a", count_a_life, &lives);
+    for (zksim_join("a"); lives < 40000; zksim_join("a")) zksim_restart("a");
+    assert_int_equal(lives, 40000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         zksim_test(a_process_ends_with_its_threads_when_main_returns_or_it_exits),
@@ -130,6 +139,7 @@ int main(void) {
         zksim_test(a_restarted_process_finds_its_locks_free),
         zksim_test(a_call_runs_in_the_process_unless_that_ends),
         zksim_test(each_life_of_each_process_has_its_own_random_numbers),
+        zksim_test(more_lives_than_the_system_maps_stacks, .seeds = 1),
         fails_with(an_unknown_node, "zksim_isolate: unknown node \"b\"; the nodes are test, zk1, zk2, a"),
         fails_with(a_second_cluster, "a run has only one"),
         fails_with(too_many_servers, "1 to 7 servers, not 8"),

@@ -26,6 +26,5 @@ bool limits_hold(void) {
         return false;
     }
     return holds(LIMIT_PROCESSES, HASH_COUNT(world->nodes) - (unsigned)world->server_count - 1) &&
-           holds(LIMIT_THREADS, runtime.thread_count - runtime.finished_threads) &&
-           holds(LIMIT_ZNODES, world->znode_count);
+           holds(LIMIT_THREADS, runtime.live_threads) && holds(LIMIT_ZNODES, world->znode_count);
 }

@@ -8,7 +8,7 @@
 /* X(constant, what it counts, the variable that sets it, its default) */
 #define LIMITS(X) \
     X(LIMIT_PROCESSES, "processes", "ZKSIM_PROCESS_LIMIT", 5000) \
-    X(LIMIT_THREADS, "threads, counting those of killed processes", "ZKSIM_THREAD_LIMIT", 30000) \
+    X(LIMIT_THREADS, "threads at once", "ZKSIM_THREAD_LIMIT", 25000) \
     X(LIMIT_ZNODES, "znodes", "ZKSIM_ZNODE_LIMIT", 1000000)
 
 #define LIMIT_ENUMERATOR(constant, ...) constant,

@@ -70,8 +70,3 @@ void locks_release_robust(struct thread *thread) {
         if (hold->is_robust) lock_release(hold);
     }
 }
-
-void locks_release_all(const struct process *process) {
-    for (size_t i = 0; i < runtime.thread_count; i++)
-        if (runtime.threads[i]->process == process) locks_release_thread(runtime.threads[i]);
-}

@@ -26,7 +26,5 @@ void lock_release(struct hold *hold);
 
 void locks_release_thread(struct thread *thread);
 void locks_release_robust(struct thread *thread);
-/* Also those that threads of it held when they exited. */
-void locks_release_all(const struct process *process);
 
 #endif

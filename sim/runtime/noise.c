@@ -62,7 +62,6 @@ static void stall(struct thread *thread, int64_t us) {
 
 static void set_priority(struct thread *thread, int priority) {
     slot_of(thread)->priority = thread->priority = priority;
-    runtime.has_priorities = true;
 }
 
 static void make(struct thread *thread, const struct fault *departure) {
@@ -168,7 +167,7 @@ static enum verb choose_verb(const struct thread *thread, enum point point) {
             ? happens(2)
             : noise.strategy == STALLS && happens(point == POINT_WAKE ? noise.odds / 3 : noise.odds))
         return VERB_STALL;
-    if (noise.strategy <= PRIORITIES && runtime.ready && happens(noise.odds))
+    if (noise.strategy <= PRIORITIES && runtime.ready.count > 0 && happens(noise.odds))
         return noise.strategy == PRIORITIES ? VERB_DEMOTE : VERB_PREEMPT;
     return point == POINT_IO && happens(noise.shortening_odds) ? VERB_SHORTEN : VERB_NONE;
 }

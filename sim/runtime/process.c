@@ -4,8 +4,9 @@
 #include "sim/runtime/noise.h"
 #include "sim/runtime/observers.h"
 #include "sim/runtime/real_files.h"
+#include "sim/runtime/sanitizers.h"
 
-enum { FIRST_PID = 1000 };
+enum { FIRST_PID = 1000, MOST_DEAD_STACKS = 4096 };
 
 struct farewell {
     void (*run)(void *arg);
@@ -33,6 +34,9 @@ struct thread *thread_create(struct process *process, void *(*start)(void *arg),
         (struct thread){.id = runtime.thread_count, .process = process, .start = start, .arg = arg, .polled_at_us = -1};
     thread->is_first = process->threads == NULL && process->main;
     DL_APPEND2(process->threads, thread, prev_of_process, next_of_process);
+    *(process->first_of_life ? &process->last_of_life->next_of_life : &process->first_of_life) = thread;
+    process->last_of_life = thread;
+    runtime.live_threads++;
     noise_add_thread(thread);
     scheduler_make_ready(thread);
     return thread;
@@ -49,6 +53,7 @@ static void retire(struct thread *thread, bool killed) {
     scheduler_withdraw(thread);
     thread->state = killed ? THREAD_KILLED : THREAD_FINISHED;
     DL_DELETE2(thread->process->threads, thread, prev_of_process, next_of_process);
+    runtime.live_threads--;
     noise_remove_thread(thread);
     observer_end(thread);
     wake_waiters(thread, INT_MAX);
@@ -112,11 +117,17 @@ void process_start(struct node *node) {
     if (process->main) thread_create(process, run_main, process);
 }
 
-/* Its threads are never unwound. Their stacks stay until the run ends, since others may point into them. */
+/* Its threads are never unwound. Their stacks stay for long, since others may point into them. */
 void process_kill(struct node *node) {
     struct process *process = node->process;
     while (process->threads) retire(process->threads, true);
-    locks_release_all(process);
+    for (struct thread *thread = process->first_of_life; thread; thread = thread->next_of_life) {
+        locks_release_thread(thread); /* also of one that has exited */
+        if (thread->state != THREAD_KILLED || thread->fiber == NULL) continue;
+        DL_APPEND(runtime.dead, thread);
+        runtime.dead_count++;
+    }
+    process->first_of_life = NULL;
     real_files_close_all(process);
     descriptors_close_all(process);
     wake_waiters(node, INT_MAX);
@@ -135,6 +146,16 @@ void process_exit(int status) {
     for (;;) scheduler_suspend(thread);
 }
 
+/* A leak check needs them all, as its roots. */
+void processes_forget_the_long_dead(void) {
+    for (; runtime.dead_count > MOST_DEAD_STACKS && __lsan_do_recoverable_leak_check == NULL; runtime.dead_count--) {
+        struct thread *oldest = runtime.dead;
+        DL_DELETE(runtime.dead, oldest);
+        fiber_destroy(oldest->fiber);
+        oldest->fiber = NULL;
+    }
+}
+
 void processes_free(void) {
     for (size_t i = 0; i < runtime.thread_count; i++) {
         struct thread *thread = runtime.threads[i];
@@ -148,6 +169,7 @@ void processes_free(void) {
         free(thread);
     }
     free(runtime.threads);
+    timers_free(&runtime.ready);
     FOR_EACH_NODE(node, runtime.world) {
         if (node->process) noise_free(node->process);
         free(node->process);

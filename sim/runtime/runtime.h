@@ -16,9 +16,10 @@ struct process {
     void (*main)(void *arg);
     void *arg;
     int pid;
-    struct thread *threads; /* that are alive */
-    struct random choices;  /* zksim_random */
-    struct random entropy;  /* /dev/urandom and its kin */
+    struct thread *threads;                      /* that are alive */
+    struct thread *first_of_life, *last_of_life; /* all since it last started */
+    struct random choices;                       /* zksim_random */
+    struct random entropy;                       /* /dev/urandom and its kin */
     struct random rand, rand48;
 
     /* These outlast a restart. */
@@ -62,7 +63,7 @@ struct thread {
     struct thread_settings *settings; /* its name and scheduling, once it has any */
 
     struct wait wait;
-    struct timer timer;
+    struct timer timer, turn;
     bool timed_out;
     struct hold *holds;
     int lost_races; /* for the lock that it wants */
@@ -81,8 +82,8 @@ struct thread {
     struct farewell *farewells;
     void (*last_farewell)(void); /* follows them, unless the whole process exits */
 
-    struct thread *prev, *next; /* among the ready, or those that wait on one address */
-    struct thread *prev_of_process, *next_of_process;
+    struct thread *prev, *next; /* among those that wait on one address, or the dead */
+    struct thread *prev_of_process, *next_of_process, *next_of_life;
 };
 
 struct run {
@@ -103,9 +104,11 @@ struct runtime {
     struct run run;
     struct world *world;
     struct thread **threads; /* by id - 1 */
-    size_t thread_count, thread_capacity, finished_threads;
-    struct thread *ready, *resumed;
-    bool has_priorities;
+    size_t thread_count, thread_capacity, live_threads;
+    struct timers ready; /* a heap of turns, in which a higher priority is an earlier time */
+    struct thread *resumed;
+    struct thread *dead; /* killed threads that still have their stacks, oldest first */
+    size_t dead_count;
     size_t hopeful_waits; /* that a timer or the network could end */
     uint64_t turns, steps_of_observers, schedule_digest;
     struct observer *observers;
@@ -180,6 +183,8 @@ void process_kill(struct node *node);
 /* What exit does and _exit does not: the current thread's farewells, and a flush of the process's streams. */
 void process_clean_up(void);
 _Noreturn void process_exit(int status);
+/* Not on a simulated thread. Frees the oldest stacks of killed threads, if there are many. */
+void processes_forget_the_long_dead(void);
 void processes_free(void);
 
 struct thread *thread_create(struct process *process, void *(*start)(void *arg), void *arg);

@@ -4,7 +4,7 @@
 #include "sim/runtime/observers.h"
 
 /* A thread that passes this many scheduling points at one instant has used a millisecond. */
-enum { POINTS_PER_MILLISECOND = 1000, WAIT_BUCKETS = 251 };
+enum { POINTS_PER_MILLISECOND = 1000, WAIT_BUCKETS = 1021 };
 
 /* An address picks the bucket, but never the order among those that wait on it. */
 static struct thread *waiters[WAIT_BUCKETS];
@@ -17,11 +17,12 @@ static bool is_hopeful(const struct wait *wait) { return wait->deadline_us != NE
 
 void scheduler_make_ready(struct thread *thread) {
     thread->state = THREAD_READY;
-    if (!is_paused(thread)) DL_APPEND(runtime.ready, thread);
+    thread->turn.owner = thread;
+    if (!is_paused(thread)) timers_set(&runtime.ready, &thread->turn, -thread->priority);
 }
 
 void scheduler_withdraw(struct thread *thread) {
-    if (thread->state == THREAD_READY && thread->prev) DL_DELETE(runtime.ready, thread);
+    if (thread->state == THREAD_READY) timers_cancel(&runtime.ready, &thread->turn);
     if (thread->state == THREAD_WAITING) {
         if (thread->wait.address) DL_DELETE(*bucket_of(thread->wait.address), thread);
         timers_cancel(&runtime.world->timers, &thread->timer);
@@ -41,15 +42,13 @@ void scheduler_set_paused(struct node *node) {
 }
 
 /* The first of those with the highest priority. */
-static struct thread *next_ready(void) {
-    struct thread *best = runtime.ready;
-    for (struct thread *thread = best; runtime.has_priorities && thread; thread = thread->next)
-        if (thread->priority > best->priority) best = thread;
-    return best;
-}
+static struct thread *next_ready(void) { return timers_next_owner(&runtime.ready); }
 
 void scheduler_resume(struct thread *thread) {
-    if (thread->fiber == NULL) thread->fiber = fiber_create(thread_main, thread_name(thread).text);
+    if (thread->fiber == NULL) {
+        processes_forget_the_long_dead();
+        thread->fiber = fiber_create(thread_main, thread_name(thread).text);
+    }
     if (thread->fiber == NULL) {
         runtime_decide(FAILED, "threads", "too many threads: the system maps no more stacks; raise vm.max_map_count");
         return;
@@ -60,7 +59,6 @@ void scheduler_resume(struct thread *thread) {
     if (thread->state != THREAD_FINISHED) return;
     fiber_destroy(thread->fiber);
     thread->fiber = NULL;
-    runtime.finished_threads++;
 }
 
 void scheduler_suspend(struct thread *thread) {
@@ -124,7 +122,7 @@ void scheduling_point(enum point point) {
     noise_at(thread, point);
     if (++thread->busy_points >= POINTS_PER_MILLISECOND)
         spend_a_millisecond();
-    else if (runtime.has_priorities && runtime.ready && next_ready()->priority > thread->priority)
+    else if (runtime.ready.count > 0 && next_ready()->priority > thread->priority)
         thread_yield();
 }
 

@@ -43,8 +43,6 @@ void timers_set(struct timers *timers, struct timer *timer, int64_t due_us) {
     sift(timers, timer, timers->count);
 }
 
-int64_t timers_next_us(const struct timers *timers) { return timers->count ? timers->heap[1]->due_us : NEVER; }
-
 void timers_fire_next(struct timers *timers) {
     struct timer *first = timers->heap[1];
     timers_cancel(timers, first);

@@ -32,11 +32,18 @@ struct timers {
 /* Moves it if it is set already; NEVER cancels it. */
 void timers_set(struct timers *timers, struct timer *timer, int64_t due_us);
 void timers_cancel(struct timers *timers, struct timer *timer);
-int64_t timers_next_us(const struct timers *timers);
 /* Fires the first, which may set itself again. */
 void timers_fire_next(struct timers *timers);
 void timers_free(struct timers *timers);
 
 static inline bool timer_is_set(const struct timer *timer) { return timer->place != 0; }
+
+static inline int64_t timers_next_us(const struct timers *timers) {
+    return timers->count ? timers->heap[1]->due_us : NEVER;
+}
+
+static inline void *timers_next_owner(const struct timers *timers) {
+    return timers->count ? timers->heap[1]->owner : NULL;
+}
 
 #endif
