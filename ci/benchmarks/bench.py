@@ -5,46 +5,16 @@ import statistics
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 
 import load
 import servers
+import sweeps
 from measure import measure, peak_megabytes
 from peers import Peer, Peers
+from rows import Row, ratio_row
 
 HERE = Path(__file__).parent
-
-
-@dataclass
-class Row:
-    what: str
-    ours: str
-    peers: str
-    result: str
-    target: str
-    is_met: bool
-
-
-def ratio_row(what: str, ours: str, peers: str, ratio: float, least: float) -> Row:
-    shown = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
-    return Row(what, ours, peers, shown + " times", f"{least:,.0f} or more", ratio >= least)
-
-
-def failover(build: Path, class_path: str) -> Iterator[Row]:
-    seeds = 5000
-    program = next(path for path in (build / "scenarios.txt").read_text().splitlines() if "failover" in path)
-    settings = {"ZKSIM_FILTER": "cut_off_leader_is_replaced", "ZKSIM_SEEDS": str(seeds), "ZKSIM_JOBS": "1"}
-    ours = [measure([program], settings, one_core=True) for _ in range(3)]
-    rate = seeds / statistics.median(cost.seconds for cost in ours)
-    megabytes = max(cost.megabytes for cost in ours)
-
-    curator = measure(["java", "-Dzookeeper.admin.enableServer=false", "-cp", class_path, str(HERE / "Failover.java"),
-                       "3", "4000", "500", "expire", "5"], {}, one_core=False, attempts=5)  # it hangs now and then
-    curators_rate = 1 / statistics.median(map(float, curator.output.split()))
-    yield ratio_row("Failovers a second", f"{rate:,.0f}", f"{curators_rate:.2f}", rate / curators_rate, 2000)
-    yield Row("Memory of a worker", f"{megabytes:.0f} MB", f"{curator.megabytes:.0f} MB", "", "under 64 MB",
-              megabytes < 64)
 
 
 def median_start(start: Callable[[], AbstractContextManager[servers.Server]]) -> tuple[float, float]:
@@ -117,14 +87,15 @@ def speed(build: Path, class_path: str) -> Iterator[Row]:
 
 
 BENCHMARKS: dict[str, Callable[[Path, str], Iterator[Row]]] = {
-    "failover": failover, "server": server, "lock": lock, "speed": speed}
+    "failover": sweeps.failover, "scale": sweeps.scale, "million": sweeps.million,
+    "server": server, "lock": lock, "speed": speed}
 
 
 def main(build: str, class_path: str, *names: str) -> int:
     unknown = [name for name in names if name not in BENCHMARKS]
     if unknown:
         raise SystemExit(f"unknown benchmark {unknown[0]}; there are {', '.join(BENCHMARKS)}")
-    print("| | zksim | Peer | Better by | Target |\n|---|---|---|---|---|")
+    print("| | zksim | Peer | Ratio | Target |\n|---|---|---|---|---|")
     all_met = True
     for name in names or BENCHMARKS:
         for row in BENCHMARKS[name](Path(build), class_path):

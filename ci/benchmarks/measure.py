@@ -26,15 +26,16 @@ def pin_to_one_core() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
-def measure(command: Sequence[str], environment: Mapping[str, str], one_core: bool, attempts: int = 1) -> Cost:
+def measure(command: Sequence[str], environment: Mapping[str, str], one_core: bool, attempts: int = 1,
+            most_seconds: int = 60) -> Cost:
     """GNU time reports the memory: a child of this interpreter would start out as large as the interpreter."""
     began = time.perf_counter()
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", "timeout", "60", *command],
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", "timeout", str(most_seconds), *command],
                           env={**os.environ, **environment}, capture_output=True, text=True,
                           preexec_fn=pin_to_one_core if one_core else None)
     seconds = time.perf_counter() - began
     if done.returncode == TIMED_OUT and attempts > 1:
-        return measure(command, environment, one_core, attempts - 1)
+        return measure(command, environment, one_core, attempts - 1, most_seconds)
     if done.returncode != 0:
         raise SystemExit(f"{command[0]} failed with status {done.returncode}:\n{done.stdout}{done.stderr}")
     return Cost(seconds, int(done.stderr.split()[-1]) / 1024, done.stdout)

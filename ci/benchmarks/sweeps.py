@@ -1,0 +1,63 @@
+"""How fast sweeps are, and how their cost grows. workloads.c has the scenarios."""
+
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import Cost, measure
+from rows import Row, growth_row, ratio_row
+
+HERE = Path(__file__).parent
+
+
+def sweep(build: Path, workload: str, seeds: int, jobs: int = 1) -> Cost:
+    return measure([str(build / "ci/benchmarks/workloads"), *workload.split()],
+                   {"ZKSIM_SEEDS": str(seeds), "ZKSIM_JOBS": str(jobs)}, one_core=jobs == 1, most_seconds=3600)
+
+
+def median_sweep(build: Path, workload: str, seeds: int, jobs: int = 1) -> Cost:
+    return sorted((sweep(build, workload, seeds, jobs) for _ in range(3)), key=lambda cost: cost.seconds)[1]
+
+
+def curators_rate(class_path: str, session_ms: int, tick_ms: int) -> float:
+    curator = measure(["java", "-Dzookeeper.admin.enableServer=false", "-cp", class_path, str(HERE / "Failover.java"),
+                       "3", str(session_ms), str(tick_ms), "expire", "5"], {}, one_core=False,
+                      attempts=5)  # it hangs now and then
+    return 1 / statistics.median(map(float, curator.output.split()))
+
+
+def failover(build: Path, class_path: str) -> Iterator[Row]:
+    seeds = 10000
+    forked, reused, two_workers = (seeds / median_sweep(build, workload, seeds, jobs).seconds
+                                   for workload, jobs in [("forked", 1), ("reused", 1), ("forked", 2)])
+    curator, hasty_curator = curators_rate(class_path, 4000, 500), curators_rate(class_path, 400, 50)
+    yield ratio_row("Failovers a second, forked", f"{forked:,.0f}", f"{curator:.2f}", forked / curator, 4000)
+    yield ratio_row("With `reuse_process`", f"{reused:,.0f}", f"{curator:.2f}", reused / curator, 15000)
+    yield Row("Forked, beside Curator with a 400 ms session", f"{forked:,.0f}", f"{hasty_curator:.2f}",
+              f"{forked / hasty_curator:,.0f} times", "", True)
+    yield ratio_row("Two workers, beside one", f"{two_workers:,.0f}", f"{forked:,.0f}", two_workers / forked, 1.7)
+
+
+def tenfold(build: Path, what: str, workload: str, size: int, seeds: int) -> Iterator[Row]:
+    small, large = (median_sweep(build, f"{workload} {each}", seeds) for each in (size, 10 * size))
+    yield growth_row(f"{what}: time", f"{small.seconds:.2f} s", f"{large.seconds:.2f} s",
+                     large.seconds / small.seconds, 13)
+    yield growth_row(f"{what}: memory", f"{small.megabytes:.0f} MB", f"{large.megabytes:.0f} MB",
+                     large.megabytes / small.megabytes, 13)
+
+
+def scale(build: Path, _: str) -> Iterator[Row]:
+    yield from tenfold(build, "100,000 znodes, beside 10,000", "znodes", 10000, seeds=4)
+    yield from tenfold(build, "100,000 watches, beside 10,000", "watches", 10000, seeds=4)
+    yield from tenfold(build, "24 hours of chaos, beside 2.4", "minutes", 144, seeds=3)
+    few, many = (cost.seconds * 1e9 / int(cost.output)
+                 for cost in (median_sweep(build, f"contenders {count}", seeds=8) for count in (100, 1000)))
+    yield growth_row("1,000 contenders, beside 100: time for a byte", f"{few:.0f} ns", f"{many:.0f} ns",
+                     many / few, 1.3)
+
+
+def million(build: Path, _: str) -> Iterator[Row]:
+    for workload in "forked", "reused":
+        megabytes = sweep(build, workload, 1000000, jobs=2).megabytes
+        yield Row(f"A worker's memory over a million seeds, {workload}", f"{megabytes:.0f} MB", "", "", "under 64 MB",
+                  megabytes < 64)
