@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #define KEEPER_GONE SIGRTMIN
-/* The value of a signal that the keeper passes on, if the terminal has sent it to the command as well. */
+/* The value of a signal that the keeper passes on, if the terminal has sent it to its whole process group. */
 enum { FROM_THE_TERMINAL = 1 };
 
 /* Returns in a child, which has its own process group, adopts orphans, and gets KEEPER_GONE if the keeper dies. The

@@ -190,7 +190,7 @@ static bool spawn(struct request *request) {
     struct process *process = NEW(struct process);
     process->launch = wanted;
     process->launch.clock = &process->clock;
-    if (!clock_file_open(&process->clock, node) || !tcp_loop_follow_servers(request->control->loop) ||
+    if (!clock_file_open(&process->clock, node) ||
         !(launch(process) || world_refuse(world, "%s", process->outcome.cause))) {
         free_process(process);
         return false;

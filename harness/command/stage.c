@@ -24,6 +24,7 @@ struct stage {
     struct control_socket socket;
     uv_poll_t signals;
     pid_t command; /* 0 for `serve` */
+    pid_t group;   /* the caller's, to which the terminal sends its signals */
     int status;
     bool is_abandoned; /* the keeper was killed, and nobody waits for a verdict */
 };
@@ -64,7 +65,7 @@ static void on_signals(uv_poll_t *signals, int status, int events) {
         reap(stage);
     else if (stage->command == 0 || stage->is_abandoned)
         end_with(stage, number == SIGINT || number == SIGTERM ? 0 : SIGNAL_STATUS + number);
-    else if (signal.ssi_int != FROM_THE_TERMINAL)
+    else if (signal.ssi_int != FROM_THE_TERMINAL || getpgid(stage->command) != stage->group)
         kill(stage->command, number);
 }
 
@@ -74,9 +75,9 @@ static bool act(void *owner) {
     return control_act(&stage->control) || has_acted;
 }
 
-static void start_command(struct stage *stage, char **command, pid_t group) {
+static void start_command(struct stage *stage, char **command) {
     const struct entrance *entrance = stage->control.loop->entrances;
-    struct launch launch = {.command = command, .entrance = entrance, .group = group};
+    struct launch launch = {.command = command, .entrance = entrance, .group = stage->group};
     struct clock_file clock = {0};
     if (stage->control.loop->bridges.speed > 1) {
         if (!clock_file_open(&clock, entrance->client)) exit_with(STATUS_FAILED, "%s", stage->world->error.data);
@@ -136,9 +137,8 @@ int stage_run(struct options options, char **command) {
     fill_standard_streams();
     bool is_steered = command || options.control;
     sigset_t signals = launch_take_signals();
-    struct stage stage = {0};
+    struct stage stage = {.group = getpgrp()};
     struct record record = record_open(options.trace, command);
-    pid_t group = getpgrp();
     if (is_steered) {
         clocks_prepare(options.tcp.speed);
         folder_make();
@@ -155,7 +155,7 @@ int stage_run(struct options options, char **command) {
     }
 
     if (command)
-        start_command(&stage, command, group);
+        start_command(&stage, command);
     else if (puts(stage.world->hosts.data) < 0 || fflush(stdout) != 0)
         exit_with(STATUS_FAILED, "cannot print the connect string: %s", strerror(errno));
     uv_run(&stage.control.loop->uv, UV_RUN_DEFAULT);

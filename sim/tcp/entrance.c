@@ -9,7 +9,8 @@ struct entrance *entrance_open(struct bridges *bridges, const char *name, int co
         is_reserved = listener_reserve(listener, bridges, i, (uint16_t)(first_port ? first_port + i : 0));
         buffer_printf(&entrance->hosts, "%s127.0.0.1:%u", i ? "," : "", listener->port);
     }
-    entrance->client = is_reserved ? world_add_process(bridges->world, name) : NULL;
+    bool is_open = is_reserved && (bridges->world->ensemble == NULL || entrance_follow_servers(entrance) < 0);
+    entrance->client = is_open ? world_add_process(bridges->world, name) : NULL;
     if (entrance->client == NULL) {
         entrance_close(entrance);
         return NULL;

@@ -13,7 +13,7 @@ struct entrance {
 };
 
 /* Reserves `count` ports from `first_port` on, or with 0 any free ones, for a new process of the world that runs from
- * now on. NULL, with the cause in the world's `error`, if it cannot. */
+ * now on. They listen at once if there is an ensemble. NULL, with the cause in the world's `error`, if it cannot. */
 struct entrance *entrance_open(struct bridges *bridges, const char *name, int count, int first_port);
 /* Listens for the servers that run. Returns the number of one for which it cannot, or -1. */
 int entrance_follow_servers(struct entrance *entrance);

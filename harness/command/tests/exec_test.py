@@ -3,13 +3,14 @@
 import json
 import os
 import pty
+import re
 import signal
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import PATIENCE_SECONDS, eventually, line_in, script, state_of, zksim
+from support import BUILD, PATIENCE_SECONDS, eventually, line_in, script, state_of, zksim
 
 FAMILY = """
     zksim ctl spawn runs -- sh -c 'sleep 600 & echo $$ $! >runs; wait'
@@ -74,6 +75,21 @@ def test_the_command_reads_the_terminal_and_gets_a_typed_interrupt_once():
     expect(b"interrupted")
     os.kill(pid, signal.SIGUSR1)
     os.kill(pid, signal.SIGCONT)
+    assert os.waitpid(pid, 0)[1] == 0
+    os.close(terminal)
+
+
+def test_a_typed_interrupt_reaches_a_command_that_has_left_the_terminals_group():
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execvp("zksim", ["zksim", "exec", "/usr/bin/python3", "-c", """if True:
+            import os, signal
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            os.setpgid(0, 0)
+            print("ready", flush=True)
+            exit(0 if signal.sigtimedwait([signal.SIGINT], 30) else 1)"""])
+    os.read(terminal, 100)
+    os.write(terminal, b"\x03")
     assert os.waitpid(pid, 0)[1] == 0
     os.close(terminal)
 
@@ -193,3 +209,14 @@ def test_a_file_is_not_taken_for_a_socket_that_was_left_over():
     Path("precious").write_text("data")
     assert zksim("exec", "--control", "precious", "true").returncode == 1
     assert Path("precious").read_text() == "data"
+
+
+def test_the_installed_manuals_have_every_option_and_verb(run):
+    subprocess.run(["cmake", "--install", BUILD / "harness/command", "--prefix", "prefix"], check=True)
+    verbs = run.control.ask("?")["error"].split("one of ")[1].split(", ")
+    for command in "serve", "exec", "ctl", "report":
+        page, usage = next(Path("prefix").rglob(f"man1/zksim-{command}.1")).read_text(), zksim(command, "--help").stdout
+        if command == "exec":
+            page += next(Path("prefix").rglob("man1/zksim-serve.1")).read_text()
+        for word in re.findall(r"--[a-z-]+", usage) + (verbs if command == "ctl" else []):
+            assert word in page.replace("\\-", "-") and word in usage, f"{word} of {command}"

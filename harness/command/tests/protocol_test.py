@@ -103,6 +103,15 @@ def test_the_names_have_a_limit(start):
     assert run.control("client 0")
 
 
+@pytest.mark.parametrize("limit", [40, 41, 42, 43])
+def test_a_name_for_which_descriptors_lack_is_refused_and_kills_no_server(launch, limit):
+    run = launch("exec", "--servers", 2, "sh", "-c", f'prlimit -p $PPID -n{limit}; echo "$ZKSIM_CONTROL"; exec cat')
+    run.connect(run.first_line)
+    replies = [run.control.ask(f"client {number}") for number in range(10)]
+    assert "Too many open files" in replies[-1]["error"]
+    assert run.control("status")["faults"] == []
+
+
 @pytest.mark.parametrize("reply, words", [(b"", "its zksim has ended"), (b'{"version":2}\n', "speaks version 2")])
 def test_ctl_tells_of_a_socket_that_does_not_answer_as_it_should(reply, words):
     with socket.socket(socket.AF_UNIX) as listener:
