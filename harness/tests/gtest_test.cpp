@@ -1,5 +1,6 @@
 // The GoogleTest adapter, lambdas as scenarios and processes, and the mistakes that only C++ can make.
 #include <cassert>
+#include <mutex>
 #include <thread>
 
 #include <gmock/gmock.h>
@@ -114,6 +115,26 @@ TEST(Mistakes, AnUncaughtExceptionIsNamedWithWhereItWasThrown) {
                 HasSubstr("uncaught exception in a/1: (anonymous namespace)::LostQuorum: two of three are down"));
     EXPECT_THAT(outcome, testing::ContainsRegex("give_up[^\n]* at gtest_test.cpp:"));
     EXPECT_THAT(outcome_of([] { throw 7; }), HasSubstr("uncaught exception in test/0: int: it is no std::exception"));
+}
+
+} // namespace
+
+struct Election {
+    [[gnu::noinline]] void resign();
+    std::mutex lock;
+};
+
+void Election::resign() { std::scoped_lock held(lock); }
+
+namespace {
+
+TEST(Mistakes, ABacktraceHasPlainNamesAndNoneOfTheStandardLibrarys) {
+    std::string outcome = outcome_of([] {
+        Election election;
+        std::scoped_lock held(election.lock);
+        election.resign();
+    });
+    EXPECT_THAT(outcome, HasSubstr("held by test/0\n      Election::resign() at gtest_test.cpp:"));
 }
 
 TEST(Mistakes, AThreadThatIsNeverJoinedIsNamed) {

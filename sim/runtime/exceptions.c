@@ -40,6 +40,17 @@ static const char *what_of(const struct type *thrown) {
     return exception->methods->what(exception);
 }
 
+static char *demangle(const char *name) {
+    char *(*real)(const char *, char *, size_t *, int *) = FIND(__typeof__(real), "__cxa_demangle");
+    char *plain = real ? real(name, NULL, NULL, NULL) : NULL;
+    return plain ? plain : copy_of_text(name);
+}
+
+/* A C function called "f" would be taken for the type float. */
+char *exceptions_demangle(const char *symbol) {
+    return strncmp(symbol, "_Z", 2) == 0 ? demangle(symbol) : copy_of_text(symbol);
+}
+
 static void on_terminate(void) {
     if (current_thread == NULL) earlier_handler();
     const struct type *thrown = FIND(const struct type *(*)(void), "__cxa_current_exception_type")();
@@ -47,9 +58,7 @@ static void on_terminate(void) {
         runtime_fail("%s calls std::terminate without an exception, as a std::thread does that is destroyed unjoined",
                      thread_name(current_thread).text);
     const char *name = thrown->name + (*thrown->name == '*'); /* the mark of a type that is local to its file */
-    runtime_fail("uncaught exception in %s: %s: %s", thread_name(current_thread).text,
-                 FIND(char *(*)(const char *, char *, size_t *, int *), "__cxa_demangle")(name, NULL, NULL, NULL),
-                 what_of(thrown));
+    runtime_fail("uncaught exception in %s: %s: %s", thread_name(current_thread).text, demangle(name), what_of(thrown));
 }
 
 void exceptions_catch_uncaught(void) {

@@ -4,5 +4,7 @@
 
 /* Children inherit this. */
 void exceptions_catch_uncaught(void);
+/* A function's name as its source has it, for free(). */
+char *exceptions_demangle(const char *symbol);
 
 #endif

@@ -89,7 +89,6 @@ struct world {
     struct world_driver driver;
     struct trace *trace; /* NULL when nobody will read one */
     const struct plan *plan;
-    bool omits_departures; /* from the trace, since no plan will be made of it */
     struct buffer error, line;
     struct fault_counts counts;
 
@@ -111,6 +110,7 @@ struct world {
     struct trigger *scripted_triggers, *chaotic_triggers;
     int triggers_armed;
     bool guarded;
+    bool omits_departures; /* from the trace, since no plan will be made of it */
     struct undo *undos;
     struct chaos *chaos;
     struct budget budget; /* for a process that has none of its own */
