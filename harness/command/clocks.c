@@ -19,6 +19,7 @@ static struct {
     char *companion, *faketime; /* NULL if it is missing or not needed */
     struct buffer preload;
     const struct bridges *bridges;
+    int64_t wall_rest_us; /* what the world, which starts on a whole millisecond, lacks of the real wall clock */
 } clocks;
 
 static char *find_companion(void) {
@@ -78,6 +79,11 @@ static void preload(char *library, const char *name) {
 }
 
 void clocks_follow(const struct bridges *bridges) {
+    struct timespec wall;
+    int64_t elapsed_us = (int64_t)((uv_hrtime() - bridges->began_ns) / 1000);
+    clock_gettime(CLOCK_REALTIME, &wall);
+    int64_t began_us = wall.tv_sec * SECOND_US + wall.tv_nsec / 1000 - elapsed_us;
+    clocks.wall_rest_us = began_us - bridges->world->driver.wall_clock_ms * MILLISECOND_US;
     clocks.bridges = bridges;
     preload(clocks.companion, COMPANION_FILE);
     preload(clocks.faketime, FAKETIME_FILE);
@@ -87,7 +93,7 @@ static struct clock_setting setting_of(const struct node *node) {
     const struct bridges *bridges = clocks.bridges;
     int64_t elapsed_us = bridges->world->now_us + bridges->slipped_us;
     return (struct clock_setting){.real_us = (int64_t)(bridges->began_ns / 1000) + elapsed_us / bridges->speed,
-                                  .wall_us = node_wall_clock_us(node) + bridges->slipped_us,
+                                  .wall_us = node_wall_clock_us(node) + bridges->slipped_us + clocks.wall_rest_us,
                                   .skew_ppm = node->clock.skew_ppm};
 }
 

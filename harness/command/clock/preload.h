@@ -7,22 +7,24 @@
 #define HARNESS_COMMAND_CLOCK_PRELOAD_H
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <stdbool.h>
 #include <time.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* A function as `library` has it, looked up once. */
-#define FROM(library, name) \
+#define FOUND_ONCE(name, search) \
     __extension__({ \
         static void *_Atomic found; \
-        if (found == NULL) found = dlsym(library, #name); \
+        if (found == NULL) found = search; \
         (__typeof__(&name))found; \
     })
-#define NEXT(name) FROM(RTLD_NEXT, name)
-#define UNSCALED(name) FROM(behind_faketime(), name)
+/* The function that this library stands in front of, and the same unless that is libfaketime's. */
+#define NEXT(name) FOUND_ONCE(name, dlsym(RTLD_NEXT, #name))
+#define UNSCALED(name) FOUND_ONCE(name, find_unscaled(#name))
+#define IN_LIBC(name) FOUND_ONCE(name, dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), #name))
 
-void *behind_faketime(void);
+void *find_unscaled(const char *name);
 
 struct deadline {
     clockid_t clock;

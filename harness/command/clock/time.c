@@ -1,8 +1,8 @@
 /* The wall clocks, as the shared file has them, and what the process's times are in real time. */
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/lib-names.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -16,30 +16,41 @@ static const double LONGEST_WAIT_SECONDS = 1e9;
 
 static const struct shared_clock UNTOUCHED = {.version = CLOCK_FILE_VERSION, .speed = 1};
 
+/* Allocators read the clock with their locks held, and from before any constructor. So nothing on the way to the time
+ * may allocate, as a sanitizer's open does and as libfaketime does when it starts. */
+static atomic_bool has_faketime_started;
+
 static const struct shared_clock *map_file(void) {
     const char *path = getenv(CLOCK_FILE_VARIABLE);
-    int earlier_error = errno, file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int earlier_error = errno;
+    long file = path ? NEXT(syscall)(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC) : -1;
     const struct shared_clock *mapped =
-        file < 0 ? MAP_FAILED : mmap(NULL, sizeof *mapped, PROT_READ, MAP_SHARED, file, 0);
-    if (file >= 0) close(file);
+        file < 0 ? MAP_FAILED : NEXT(mmap)(NULL, sizeof *mapped, PROT_READ, MAP_SHARED, (int)file, 0);
+    if (file >= 0) NEXT(syscall)(SYS_close, file);
     errno = earlier_error;
     return mapped != MAP_FAILED && mapped->version == CLOCK_FILE_VERSION ? mapped : &UNTOUCHED;
 }
 
-/* Other libraries' constructors may ask for the time before this one's has run. */
 static const struct shared_clock *shared(void) {
     static const struct shared_clock *_Atomic clock;
-    if (clock == NULL) clock = map_file();
-    return clock;
+    if (clock == NULL && environ != NULL) clock = map_file();
+    return clock ? clock : &UNTOUCHED;
 }
 
-/* While the environment is still as it was given, and no signal handler can be the first to ask. */
+/* It runs after libfaketime's, while the environment is still as it was given and before any signal handler. */
 __attribute__((constructor)) static void prepare(void) {
+    shared();
+    has_faketime_started = true;
     struct timespec unused;
-    clock_gettime(CLOCK_REALTIME, &unused);
+    clock_gettime(CLOCK_MONOTONIC, &unused);
 }
 
-void *behind_faketime(void) { return shared()->speed > 1 ? dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD) : RTLD_NEXT; }
+void *find_unscaled(const char *name) {
+    void *next = dlsym(RTLD_NEXT, name);
+    Dl_info about;
+    bool is_scaled = dladdr(next, &about) && strstr(about.dli_fname, "libfaketime");
+    return is_scaled ? dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name) : next;
+}
 
 static bool is_untouched(void) { return shared()->speed == 1 && shared()->changes == 0; }
 
@@ -76,8 +87,13 @@ static double seconds_between(struct timespec from, struct timespec to) {
 static struct timespec timespec_of(int64_t us) { return (struct timespec){us / MILLION, us % MILLION * 1000}; }
 
 EXPORTED int clock_gettime(clockid_t clock, struct timespec *now) {
-    if (is_untouched() || (clock != CLOCK_REALTIME && clock != CLOCK_REALTIME_COARSE))
-        return NEXT(clock_gettime)(clock, now);
+    bool is_wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
+    if (is_untouched() || !is_wall) {
+        if (has_faketime_started) return NEXT(clock_gettime)(clock, now);
+        /* libfaketime will start the monotonic clock at the real wall clock's time. */
+        bool will_jump = shared()->speed > 1 && clock == CLOCK_MONOTONIC;
+        return (int)NEXT(syscall)(SYS_clock_gettime, will_jump ? CLOCK_REALTIME : clock, now);
+    }
     struct clock_setting setting = current_setting();
     *now =
         sum(timespec_of(setting.wall_us), seconds_between(timespec_of(setting.real_us), real_now()) * rate_of(setting));

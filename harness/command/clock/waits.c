@@ -37,14 +37,18 @@ EXPORTED int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *
     return pthread_cond_clockwait(condition, lock, is_monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME, time);
 }
 
+/* ThreadSanitizer sees none of C11's other calls, so these two must pass it by as well. */
 static int c11_status(int error) { return error == 0 ? thrd_success : error == ETIMEDOUT ? thrd_timedout : thrd_error; }
 
 EXPORTED int cnd_timedwait(cnd_t *restrict condition, mtx_t *restrict lock, const struct timespec *restrict time) {
-    return c11_status(pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)lock, time));
+    struct deadline real = real_deadline(CLOCK_REALTIME, time);
+    return c11_status(
+        IN_LIBC(pthread_cond_clockwait)((pthread_cond_t *)condition, (pthread_mutex_t *)lock, real.clock, &real.time));
 }
 
 EXPORTED int mtx_timedlock(mtx_t *restrict lock, const struct timespec *restrict time) {
-    return c11_status(pthread_mutex_timedlock((pthread_mutex_t *)lock, time));
+    struct deadline real = real_deadline(CLOCK_REALTIME, time);
+    return c11_status(IN_LIBC(pthread_mutex_clocklock)((pthread_mutex_t *)lock, real.clock, &real.time));
 }
 
 EXPORTED int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left) {

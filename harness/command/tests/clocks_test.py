@@ -98,6 +98,15 @@ def test_processes_agree_on_the_time_until_one_wall_clock_is_stepped_or_skewed(s
     assert b().follows(first, "wall", speed)
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_a_program_with_a_sanitizer_runs_at_speed(compiler, sanitizer):
+    subprocess.run([compiler, f"-fsanitize={sanitizer}", "-D_GNU_SOURCE", Path(__file__).with_name("deadlines.c")],
+                   check=True)
+    done = zksim("exec", "--speed", 1000, "--", "./a.out", 100_000)
+    assert (done.returncode, done.stderr) == (0, "") and min(waits_in(done.stdout).values()) >= 100_000
+
+
 def test_a_step_outlasts_a_restart(run):
     run.control("spawn a -- sh -c \"date +%s >now; sleep 600\"")
     line_in("now")
