@@ -110,9 +110,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         both_ways(flock_belongs_to_an_opening_and_its_duplicates),
         both_ways(ranges_split_join_and_end_with_any_close),
-        simulated(a_lock_passes_on_at_a_close_and_at_a_kill, .seeds = 6, .arg = &takers[0], .reuse_process = true),
+        simulated(a_lock_passes_on_at_a_close_and_at_a_kill, .seeds = 24, .arg = &takers[0], .reuse_process = true),
         simulated(a_lock_passes_on_at_a_close_and_at_a_kill, .seeds = 6, .arg = &takers[1]),
-        simulated(a_lock_passes_on_at_a_close_and_at_a_kill, .seeds = 6, .arg = &takers[2], .reuse_process = true),
+        simulated(a_lock_passes_on_at_a_close_and_at_a_kill, .seeds = 24, .arg = &takers[2], .reuse_process = true),
         simulated(a_lock_passes_on_at_a_close_and_at_a_kill, .seeds = 6, .arg = &takers[3]),
         simulated(a_process_learns_who_is_in_its_way_and_of_a_deadlock, .seeds = 6),
         fails_with(a_wait_for_a_lock_of_its_own, "test/0 waits for a file lock"),

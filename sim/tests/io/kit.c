@@ -8,12 +8,13 @@ void for_real(void **state) {
     ((const zksim_internal_test *)*state)->scenario();
 }
 
+/* With one job, a couple of dozen seeds are enough for reuse_process to put several into one child. */
 void on_both_kinds_of_thread(void **state) {
     const zksim_internal_test *test = *state;
     is_for_real = false;
-    zksim_result on_fibers = run_quietly(test->scenario, test->options, "ZKSIM_THREADS=0");
+    zksim_result on_fibers = run_quietly(test->scenario, test->options, "ZKSIM_JOBS=1;ZKSIM_THREADS=0");
     if (on_fibers.failed) fail_msg("%s", printed);
-    zksim_result on_threads = run_quietly(test->scenario, test->options, "ZKSIM_THREADS=1");
+    zksim_result on_threads = run_quietly(test->scenario, test->options, "ZKSIM_JOBS=1;ZKSIM_THREADS=1");
     if (on_threads.failed) fail_msg("on real threads: %s", printed);
     assert_int_equal(on_fibers.digest, on_threads.digest);
 }

@@ -184,7 +184,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         simulated(a_cut_holds_data_until_it_heals, .seeds = 10),
         simulated(a_slow_link_delays_each_way, .seeds = 10),
-        simulated(loud_faults_reach_the_other_end, .seeds = 10, .reuse_process = true),
+        simulated(loud_faults_reach_the_other_end, .seeds = 24, .reuse_process = true),
         simulated(a_paused_process_takes_calls_until_its_backlog_is_full, .seeds = 10),
         simulated(loopback_is_private_and_no_fault_touches_it, .seeds = 10),
         simulated(a_process_can_learn_its_own_address_and_name, .seeds = 2),
