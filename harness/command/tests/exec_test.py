@@ -36,8 +36,8 @@ def test_it_ends_with_the_commands_status(command, status):
     assert script(command).returncode == status
 
 
-def test_the_command_has_the_callers_signals_and_none_of_zksims_descriptors():
-    command = ["sh", "-c", "ls /proc/self/fd; exec grep -E '^Sig(Blk|Ign)' /proc/self/status"]
+@pytest.mark.parametrize("command", [["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"], ["ls", "/proc/self/fd"]])
+def test_the_command_has_the_callers_signals_and_none_of_zksims_descriptors(command):
     assert zksim("exec", "--trace", "t", "--", *command).stdout == subprocess.check_output(command, text=True)
 
 
@@ -100,7 +100,7 @@ def test_nothing_is_left(launch, temporary, ending, speed):
     run = launch("exec", "--speed", speed, "--", "bash", "-ec", FAMILY)
     worker, hosts = run.first_line.split()
     pids = [worker, *" ".join(map(line_in, ["runs", "paused", "orphan", "command"])).split()]
-    assert [state_of(pid) == "T" for pid in pids[1:5]] == [False, False, True, True]
+    eventually(lambda: [state_of(pid) for pid in pids[1:]] == ["S", "S", "T", "T", "S", "S"])
     {"by itself": lambda: run.finish(),
      "interrupt": lambda: run.process.send_signal(signal.SIGINT),
      "terminate": lambda: run.process.terminate(),
