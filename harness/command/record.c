@@ -13,7 +13,7 @@
 #include "harness/report/timeline.h"
 #include "harness/report/trace_file.h"
 
-enum { DEFAULT_MEGABYTES = 64, MOST_MEGABYTES = 64 * 1024 };
+enum { DEFAULT_MEGABYTES = 64, MOST_MEGABYTES = 64 * 1024, MOST_TITLE_SIZE = 160 };
 
 static struct trace *map_trace(void) {
     char *limit = text_from_environment("ZKSIM_TRACE_LIMIT");
@@ -48,6 +48,10 @@ static bool save(const struct record *record, FILE *file, const char *path, cons
     for (char **word = record->command; word && *word; word++) {
         buffer_append_text(&title, " ");
         append_as_word(&title, *word);
+    }
+    if (title.size > MOST_TITLE_SIZE) {
+        buffer_truncate(&title, MOST_TITLE_SIZE);
+        buffer_append_text(&title, "...");
     }
     if (file) trace_file_write_unseeded(file, record->trace, title.data, failure);
     buffer_free(&title);
