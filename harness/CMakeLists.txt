@@ -26,9 +26,7 @@ target_compile_definitions(zksim INTERFACE THREADED)
 add_library(zksim::zksim ALIAS zksim)
 
 add_subdirectory(server)
-add_subdirectory(merge)
 add_subdirectory(command)
-target_link_libraries(zksim-command PRIVATE zksim_merge jansson)
 add_executable(zksim::command ALIAS zksim-command)
 
 install(TARGETS zksim zksim-core EXPORT zksim-targets)

@@ -46,7 +46,8 @@ static uint64_t next_batch_size(const struct sweep *sweep) {
     if (left == 0 || is_late || is_far_ahead || sweep->has_its_last_run || interruption()) return 0;
     uint64_t size = least(least(left, sweep->handed_out) / BATCHES_PER_JOB,
                           sweep->progress.runs * LONGEST_BATCH_US / (uint64_t)(spent_us + 1));
-    return size < settings->jobs ? 1 : size / settings->jobs;
+    size /= settings->jobs;
+    return size > 0 ? size : 1;
 }
 
 static void assign(struct sweep *sweep, struct job *job, struct order order, struct batch *after) {

@@ -128,7 +128,11 @@ static void count_a_life(void *lives) { ++*(int *)lives; }
 static void more_lives_than_the_system_maps_stacks(void) {
     int lives = 0;
     zksim_spawn("a", count_a_life, &lives);
-    for (zksim_join("a"); lives < 40000; zksim_join("a")) zksim_restart("a");
+    zksim_join("a");
+    for (int i = 1; i < 40000; i++) {
+        zksim_restart("a");
+        zksim_join("a");
+    }
     assert_int_equal(lives, 40000);
 }
 

@@ -57,7 +57,7 @@ static void expect_recovery(int count) {
         if (contenders[i]->session.deadline_ms < FOREVER_MS) end_turn(contenders[i]);
     for (int i = 0; i < count; i++) expect_service(contenders[i]);
     phase = OVER;
-    zksim_sleep(SOON_MS + count * BRIEF_MS);
+    zksim_sleep(SOON_MS + (int64_t)count * BRIEF_MS);
     expect_no_orphan();
     zksim_check_no_watches(NULL, QUEUE, SESSION_MS);
 }
