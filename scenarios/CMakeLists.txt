@@ -27,6 +27,7 @@ foreach(subject IN ITEMS client nodes lost_writes
                          selector selector_chaos)
   zksim_cmocka_program(scenario_${subject} SOURCES recipes/${subject}.c LIBRARIES scenario_stage LABEL scenario)
 endforeach()
+target_compile_definitions(scenario_cache_chaos PRIVATE REPLAYS="${CMAKE_CURRENT_SOURCE_DIR}/recipes/replays")
 
 # The static library with its allocations renamed, so that they can fail while nobody else's do.
 set(scarce_recipes "${CMAKE_CURRENT_BINARY_DIR}/libzkrecipes-scarce.a")

@@ -1,18 +1,21 @@
 /* The cache under random faults, while services publish, delete, unregister and close at random moments.
  *
  * Each path has one writer, who counts up, so the order of its values can be checked without the library's zxids.
+ * The one exception is ZooKeeper's own: the write that a killed writer had under way may land after its next life's.
  * In the calm after the chaos every reader must come to the latest value, and then hear one more. */
 #include <stdio.h>
 
 #include "stage.h"
 
-enum { SERVICES = 3, NO_VALUE = -1, MOST_REQUESTS_A_SECOND = 300 };
+enum { SERVICES = 3, NO_VALUE = -1, MOST_REQUESTS_A_SECOND = 300, MOST_NUMBERS = 4096 };
 
 #define CHAOS_MS (2 * SESSION_MS)
 
 struct topic {
     const char *path;
     long attempted, published; /* the highest numbers */
+    long under_way;
+    bool outlives_its_writer[MOST_NUMBERS];
 };
 
 struct reader {
@@ -55,9 +58,11 @@ static void on_value(void *context, const zkrec_cache_value *value) {
         self->zxid = value->zxid;
     }
     if (number > 0) {
-        zksim_check(number >= self->floor, "%s: %ld after %ld", value->path, number, self->floor);
         zksim_check(number <= self->topic->attempted, "%s: nobody published %ld", value->path, number);
-        self->floor = number;
+        zksim_check(number >= self->floor || self->topic->outlives_its_writer[number], "%s: %ld after %ld", value->path,
+                    number, self->floor);
+        if (number < self->floor) zksim_reached("a dead writer's value lands late");
+        if (number > self->floor) self->floor = number;
     }
     self->number = number;
     self->has_heard = true;
@@ -85,9 +90,11 @@ static bool was_cut_off(zkrec_status status) {
 
 static void publish_next(struct service *self) {
     char text[24];
-    long number = ++self->own->attempted;
+    long number = self->own->under_way = ++self->own->attempted;
+    zksim_check(number + 1 < MOST_NUMBERS, "too many values");
     snprintf(text, sizeof text, "%ld", number);
     zkrec_status status = zkrec_cache_publish(self->cache, self->own->path, text, strlen(text));
+    self->own->under_way = 0;
     zksim_check(status == ZKREC_OK || was_cut_off(status), "publishing: %s", zkrec_status_text(status));
     if (status == ZKREC_OK) self->own->published = number;
 }
@@ -135,6 +142,7 @@ static void act(struct service *self) {
 
 static void serve(void *argument) {
     struct service *self = argument;
+    self->own->outlives_its_writer[self->own->under_way] = true;
     open_service(self);
     while (!is_calm) {
         act(self);
@@ -185,7 +193,9 @@ static void readers_keep_order_and_converge_despite_every_fault(void) { run_serv
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        zksim_test(readers_keep_order_and_converge_despite_network_and_crashes, .seeds = 200, .must_reach = RARE_PATHS),
+        zksim_test(readers_keep_order_and_converge_despite_network_and_crashes, .seeds = 200,
+                   .replays = REPLAYS "/late_write_of_the_dead.replay",
+                   .must_reach = RARE_PATHS ",a dead writer's value lands late"),
         zksim_test(readers_keep_order_and_converge_despite_every_fault, .seeds = 200, .must_reach = RARE_PATHS),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

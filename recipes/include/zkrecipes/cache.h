@@ -58,7 +58,8 @@ zkrec_status zkrec_cache_unregister(zkrec_cache *cache, const char *path, zkrec_
 /* Waits, with the client's retries, until the ensemble has the value, but not for readers. A missing node is made.
  *
  * A retry does not bring the value back over a later one, unless the node was deleted in between. If an answer is
- * lost and the node does not show what became of the write, it returns ZKREC_UNKNOWN. */
+ * lost and the node does not show what became of the write, it returns ZKREC_UNKNOWN. A write that a killed
+ * process had under way can still land, until its session expires, and so after those of its successor. */
 zkrec_status zkrec_cache_publish(zkrec_cache *cache, const char *path, const void *data, size_t size);
 
 #ifdef __cplusplus
