@@ -15,6 +15,8 @@ zksim_join_objects(zksim-core OUTPUT_NAME zksim ARCHIVES "${ZKSIM_BACKTRACE_LIBR
                    OBJECTS zksim_harness zksim_page zksim_libc zksim_runtime zksim_world zksim_zookeeper)
 target_include_directories(zksim-core INTERFACE ${public_headers})
 target_link_libraries(zksim-core INTERFACE ${ZKSIM_MD_LINK_LIBRARIES} ${ZKSIM_JANSSON_LINK_LIBRARIES})
+# A tail call would take its line out of a report.
+target_compile_options(zksim-core INTERFACE -fno-optimize-sibling-calls)
 target_link_options(zksim-core INTERFACE "LINKER:-u,zksim_run")
 set_target_properties(zksim-core PROPERTIES EXPORT_NAME core)
 add_library(zksim::core ALIAS zksim-core)

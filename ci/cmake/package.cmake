@@ -23,10 +23,14 @@ endfunction()
 
 # They keep their folders, and so their links to each other.
 function(zksim_install_manuals)
-  file(GLOB_RECURSE pages RELATIVE "${PROJECT_SOURCE_DIR}" ci/*.md harness/*.md harness/*.png recipes/*.md
-       scenarios/*.md scenarios/examples/* sim/*.md)
+  file(GLOB_RECURSE pages RELATIVE "${PROJECT_SOURCE_DIR}" ci/*.md ci/workflows/* harness/*.md harness/*.png
+       harness/include/* recipes/*.md recipes/include/* scenarios/*.md scenarios/examples/* sim/*.md)
   foreach(page README.md ${pages})
     cmake_path(GET page PARENT_PATH folder)
-    install(FILES "${page}" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/zksim/${folder}")
+    set(kind FILES)
+    if(page MATCHES "\\.sh$|service\\.py$")
+      set(kind PROGRAMS)
+    endif()
+    install(${kind} "${page}" DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/zksim/${folder}")
   endforeach()
 endfunction()

@@ -1,5 +1,6 @@
 # Copy to .github/workflows/zksim.yml. It expects a CMake project that gets zksim by FetchContent, and whose CTest
 # tests sweep scenarios.
+# The project sets ZKSIM_URL, or names the repository itself.
 name: zksim
 
 on:
@@ -23,7 +24,7 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends $PACKAGES
       - uses: actions/checkout@v4
       - run: cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
-      - run: ZKSIM_OUT="$PWD/sweep" ZKSIM_JUNIT="$PWD/sweep/" ctest --test-dir build --output-on-failure
+      - run: ZKSIM_OUT="$PWD/sweep" ZKSIM_JUNIT="$PWD/sweep/" ctest --test-dir build --no-tests=error --output-on-failure
       - if: failure()
         uses: actions/upload-artifact@v4
         with: { name: failures, path: sweep }
@@ -44,7 +45,7 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends $PACKAGES
       - uses: actions/checkout@v4
       - run: cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build
-      - run: ZKSIM_OUT="$PWD/sweep" ZKSIM_JUNIT="$PWD/sweep/" ctest --test-dir build --verbose
+      - run: ZKSIM_OUT="$PWD/sweep" ZKSIM_JUNIT="$PWD/sweep/" ctest --test-dir build --no-tests=error --verbose
       - if: always()
         uses: actions/upload-artifact@v4
         with: { name: "shard-${{ matrix.shard }}", path: sweep }

@@ -1,5 +1,6 @@
 # Copy to .gitlab-ci.yml, and add a nightly pipeline schedule. It expects a CMake project that gets zksim by
 # FetchContent, and whose CTest tests sweep scenarios.
+# The project sets ZKSIM_URL, or names the repository itself.
 default:
   image: debian:12
   before_script:
@@ -25,7 +26,7 @@ quick:
     - if: $CI_PIPELINE_SOURCE != "schedule"
   script:
     - cmake --build build
-    - ctest --test-dir build --output-on-failure
+    - ctest --test-dir build --no-tests=error --output-on-failure
 
 shard:
   extends: .sweep
@@ -38,7 +39,7 @@ shard:
     ZKSIM_KEEP_GOING: "1"
   script:
     - cmake --build build
-    - ZKSIM_SHARD=$CI_NODE_INDEX/$CI_NODE_TOTAL ctest --test-dir build --verbose
+    - ZKSIM_SHARD=$CI_NODE_INDEX/$CI_NODE_TOTAL ctest --test-dir build --no-tests=error --verbose
 
 verdict:
   needs: [shard]

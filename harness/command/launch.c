@@ -78,8 +78,10 @@ _Noreturn static void become(const struct launch *launch, pid_t parent, int pipe
     if (why) report(pipe, 0, "%s", why);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
     execvp(program, launch->command);
-    report(pipe, errno == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "cannot run %.300s: %s", program,
-           strerror(errno));
+    int error = errno;
+    bool lacks_its_interpreter = error == ENOENT && strchr(program, '/') && access(program, F_OK) == 0;
+    report(pipe, error == ENOENT ? NOT_FOUND_STATUS : CANNOT_RUN_STATUS, "cannot run %.300s: %s", program,
+           lacks_its_interpreter ? "its interpreter is missing, or its #! line ends in CRLF" : strerror(error));
     _exit(STATUS_FAILED);
 }
 

@@ -10,7 +10,7 @@ static const char USAGE[] = "usage: zksim COMMAND [OPTION...]\n"
                             "  serve    run an in-memory ZooKeeper on loopback\n"
                             "  exec     run a command beside one\n"
                             "  ctl      inject faults into either\n"
-                            "  report   draw the timeline of a saved trace\n"
+                            "  report   draw the timeline of a saved trace, or merge the shards of a sweep\n"
                             "\n"
                             "`zksim COMMAND --help` tells more, and `zksim --version` the version.\n";
 

@@ -109,7 +109,6 @@ static void add_cause(struct merged_sweep *sweep, struct cause cause) {
         if (strcmp(known->check, cause.check) != 0) continue;
         bool is_earlier = in_order_of_running(&cause, known) < 0;
         cause.runs = known->runs += cause.runs;
-        buffer_free(is_earlier ? &known->page : &cause.page);
         if (is_earlier) *known = cause;
         return;
     }
@@ -118,25 +117,24 @@ static void add_cause(struct merged_sweep *sweep, struct cause cause) {
 }
 
 static bool add_failure(struct merge *merge, struct merged_sweep *sweep, const char *path, json_t *failure) {
-    struct cause cause = {0};
-    const char *seed, *page;
+    struct cause cause = {.summary_path = path};
+    const char *seed;
     json_int_t runs;
     int is_a_replay;
     json_error_t error;
-    if (json_unpack_ex(failure, &error, 0, "{s:s, s:b, s:I, s:s, s:s, s:s, s:s}", "seed", &seed, "replay", &is_a_replay,
-                       "runs", &runs, "cause", &cause.check, "message", &cause.message, "command", &cause.command,
-                       "page", &page) != 0)
+    if (json_unpack_ex(failure, &error, 0, "{s:s, s:b, s:I, s:s, s:s, s:s, s:s, s:s}", "seed", &seed, "replay",
+                       &is_a_replay, "runs", &runs, "cause", &cause.check, "message", &cause.message, "command",
+                       &cause.command, "replay_file", &cause.replay_file, "page", &cause.page) != 0)
         return refuse(merge, "%s: %s", path, error.text);
     cause.seed = strtoull(seed, NULL, 10);
     cause.runs = (uint64_t)runs;
     cause.is_a_replay = is_a_replay;
-    if (*page) buffer_printf(&cause.page, "%.*s%s", (int)(basename(path) - path), path, basename(page));
     add_cause(sweep, cause);
     return true;
 }
 
 static bool add_summary(struct merge *merge, const char *path) {
-    struct shard shard = {.path = path};
+    struct shard shard = {.path = path, .program = "", .scenario = "", .first_seed = "", .seeds = "", .digest = ""};
     json_t *summary = load(merge, path), *value;
     if (summary == NULL || !unpack(merge, summary, &shard)) return false;
     struct merged_sweep *sweep = sweep_of(merge, &shard);
@@ -153,7 +151,8 @@ static bool add_summary(struct merge *merge, const char *path) {
         json_object_set_new(sweep->reached, label, json_boolean(was_reached));
     }
     for (size_t i = 0; i < json_array_size(shard.failures); i++)
-        if (!add_failure(merge, sweep, path, json_array_get(shard.failures, i))) return false;
+        if (!add_failure(merge, sweep, sweep->shard_paths[shard.number - 1], json_array_get(shard.failures, i)))
+            return false;
     return true;
 }
 
@@ -209,7 +208,6 @@ void merge_free(struct merge *merge) {
     struct merged_sweep *sweep, *next;
     LL_FOREACH_SAFE(merge->sweeps, sweep, next) {
         for (size_t i = 0; i < sweep->shard_count; i++) free(sweep->shard_paths[i]);
-        for (size_t i = 0; i < sweep->cause_count; i++) buffer_free(&sweep->causes[i].page);
         json_decref(sweep->reached);
         free(sweep->shard_paths);
         free(sweep->causes);

@@ -11,7 +11,7 @@ struct cause {
     const char *check, *message, *command;
     uint64_t seed, runs; /* the lowest, and how many failed so */
     bool is_a_replay;
-    struct buffer page; /* the path of its timeline, if there is one */
+    const char *summary_path, *page, *replay_file; /* the last two are names beside the first, or empty */
 };
 
 struct merged_sweep {

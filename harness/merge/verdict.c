@@ -41,6 +41,16 @@ static struct overall overall_verdict(const struct merge *merge) {
     return overall;
 }
 
+/* The canonical path of one of a cause's files, wherever they have been moved with its summary, for free(); or NULL. */
+static char *locate(const struct cause *cause, const char *name) {
+    struct buffer path = {0};
+    const char *summary = cause->summary_path;
+    buffer_printf(&path, "%.*s%s", (int)(basename(summary) - summary), summary, basename(name));
+    char *canonical = *name ? realpath(path.data, NULL) : NULL;
+    buffer_free(&path);
+    return canonical;
+}
+
 /* ---- In a terminal ---- */
 
 static void print_cause(FILE *out, const struct cause *cause) {
@@ -48,8 +58,15 @@ static void print_cause(FILE *out, const struct cause *cause) {
     if (cause->runs > 1) fprintf(out, " and %" PRIu64 " more", cause->runs - 1);
     fputs(": ", out);
     print_line_as_text(out, cause->message);
-    fputs("    ", out);
+    fputs("    there: ", out);
     print_line_as_text(out, cause->command);
+    char *replay_file = locate(cause, cause->replay_file);
+    if (replay_file == NULL) return;
+    struct buffer word = {0};
+    append_as_word(&word, replay_file);
+    fprintf(out, "    here:  ZKSIM_REPLAY=%s\n", word.data);
+    buffer_free(&word);
+    free(replay_file);
 }
 
 bool merge_print(FILE *out, const struct merge *merge) {
@@ -57,6 +74,8 @@ bool merge_print(FILE *out, const struct merge *merge) {
         terminal_print(out, merged_has_failed(sweep) ? RED : sweep->was_skipped ? YELLOW : GREEN, verdict_of(sweep));
         fprintf(out, " %8" PRIu64 " seeds in %zu shards, digest %016" PRIx64 "  ", sweep->runs, sweep->shard_count,
                 sweep->digest);
+        print_as_text(out, sweep->program);
+        fputs(": ", out);
         print_line_as_text(out, sweep->scenario);
         for (size_t i = 0; i < sweep->cause_count; i++) print_cause(out, &sweep->causes[i]);
         if (merged_unreached_label(sweep) == NULL) continue;
@@ -71,7 +90,7 @@ bool merge_print(FILE *out, const struct merge *merge) {
 /* ---- As a page ---- */
 
 /* Relative, so that the page and the failures can be moved together. Both paths are canonical. */
-static void append_link(struct buffer *out, const char *from, const char *to) {
+static void append_address(struct buffer *out, const char *from, const char *to) {
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
         if (from[i] == '/') shared = i + 1;
@@ -80,22 +99,26 @@ static void append_link(struct buffer *out, const char *from, const char *to) {
         buffer_printf(out, isalnum(*at) || strchr("/._-", *at) ? "%c" : "%%%02X", *at);
 }
 
+static void append_link(struct buffer *out, const char *page_path, const struct cause *cause, const char *name,
+                        const char *words) {
+    char *path = locate(cause, name);
+    if (path == NULL) return;
+    buffer_append_text(out, " <a href=\"");
+    append_address(out, page_path, path);
+    buffer_printf(out, "\">%s</a>", words);
+    free(path);
+}
+
 static void append_cause(struct buffer *out, const char *page_path, const struct cause *cause) {
-    char *timeline = realpath(buffer_text(&cause->page), NULL);
-    buffer_append_text(out, "<tr><td></td><td colspan=\"6\"><a");
-    if (timeline) {
-        buffer_append_text(out, " href=\"");
-        append_link(out, page_path, timeline);
-        buffer_append_text(out, "\"");
-    }
-    buffer_printf(out, ">seed %" PRIu64 "</a>", cause->seed);
+    buffer_printf(out, "<tr><td></td><td colspan=\"6\">seed %" PRIu64, cause->seed);
     if (cause->runs > 1) buffer_printf(out, " and %" PRIu64 " more", cause->runs - 1);
     buffer_append_text(out, ": ");
     append_as_markup(out, cause->message);
+    append_link(out, page_path, cause, cause->page, "timeline");
+    append_link(out, page_path, cause, cause->replay_file, "replay file");
     buffer_append_text(out, "<code>");
     append_as_markup(out, cause->command);
     buffer_append_text(out, "</code></td></tr>\n");
-    free(timeline);
 }
 
 static void append_sweep(struct buffer *out, const char *page_path, const struct merged_sweep *sweep) {

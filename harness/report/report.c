@@ -66,6 +66,7 @@ void report_failure(const struct settings *settings, struct finding *finding, co
     if (finding->outcome.details[0]) fputs("\n", stderr);
     frames_print_details(stderr, finding->outcome.details);
     append_how_to_repeat(&finding->repeat, settings->name, finding->seed, &files->replay);
+    if (!finding->is_a_replay) buffer_append_text(&finding->replay, buffer_text(&files->replay));
     buffer_append_text(&finding->page, buffer_text(&files->page));
     fputs("\n", stderr);
     print_labelled(files->replay.size > 0 ? "replay" : "repeat", &finding->repeat);

@@ -25,10 +25,11 @@ static json_t *failures_of(const struct account *account) {
     for (size_t i = 0; i < account->finding_count; i++) {
         const struct finding *finding = account->findings[i];
         json_array_append_new(
-            failures, json_pack("{s:o, s:b, s:I, s:o, s:o, s:o, s:o}", "seed", json_digits(finding->seed), "replay",
-                                finding->is_a_replay, "runs", (json_int_t)finding->seeds_alike, "cause",
+            failures, json_pack("{s:o, s:b, s:I, s:o, s:o, s:o, s:o, s:o}", "seed", json_digits(finding->seed),
+                                "replay", finding->is_a_replay, "runs", (json_int_t)finding->seeds_alike, "cause",
                                 json_text(finding->outcome.check), "message", json_text(report_headline(finding).text),
-                                "command", json_text(buffer_text(&finding->repeat)), "page",
+                                "command", json_text(buffer_text(&finding->repeat)), "replay_file",
+                                json_text(basename(buffer_text(&finding->replay))), "page",
                                 json_text(basename(buffer_text(&finding->page)))));
     }
     return failures;

@@ -19,6 +19,7 @@ void finding_free(struct finding *finding) {
     if (finding == NULL) return;
     free(finding->trace);
     buffer_free(&finding->repeat);
+    buffer_free(&finding->replay);
     buffer_free(&finding->page);
     free(finding);
 }

@@ -12,8 +12,8 @@ struct finding {
     struct outcome outcome;
     struct trace *trace;
     bool is_a_replay;
-    uint64_t seeds_alike;       /* that have failed the same check, itself included */
-    struct buffer repeat, page; /* the command and the timeline that its report offers */
+    uint64_t seeds_alike;               /* that have failed the same check, itself included */
+    struct buffer repeat, replay, page; /* the command, and the new files that its report offers */
 };
 
 struct account {

@@ -6,6 +6,7 @@
 #include "harness/replay/shrink.h"
 #include "harness/report/report.h"
 #include "harness/report/text.h"
+#include "harness/sweep/real_time.h"
 #include "harness/sweep/steadiness.h"
 #include "harness/sweep/unclaimed.h"
 
@@ -47,6 +48,7 @@ static void shrink_and_save(const struct settings *settings, struct stage *stage
         finding_replace(finding, stage);
         if (plan_fault_count(&plan) < faults)
             buffer_printf(origin, ", shrunk from %zu faults to %zu", faults, plan_fault_count(&plan));
+        if (interruption()) buffer_append_text(origin, ", with its shrinking cut short");
         failure_files_write_replay(files, settings, finding, &plan);
     } else {
         buffer_append_text(&files->error, "there is no replay file: its departures alone did not repeat the failure");
@@ -118,7 +120,7 @@ void run_replay_file(const struct settings *settings, const char *path, bool may
     struct buffer error = {0};
     if (!replay_read(path, &replay, &error)) exit_for_misuse("%s", error.data);
     bool fits = replay_is_for(&replay, settings->name);
-    if (may_skip)
+    if (may_skip && !settings->has_filter) /* as under CTest, where each scenario is offered it in turn */
         note_offer(settings->name, fits, true, "%s:%d: it is for the scenario \"%s\"", path, replay.scenario_line,
                    replay.scenario);
     if (fits) {

@@ -78,11 +78,11 @@ zksim_result zksim_run(const char *name, void (*scenario)(void), const zksim_opt
     trials_check_linking();
     buffer_free(&how_to_repeat);
     zksim_result result = {0};
-    if (settings.only_lists && settings.is_selected) {
+    if (settings.is_selected && settings.only_lists) {
         fputs("zksim scenario: ", stdout);
         print_line_as_text(stdout, settings.name);
         fflush(stdout);
-    } else if (!settings.only_lists && (settings.is_selected || settings.replay)) {
+    } else if (settings.is_selected) {
         sanitizers_overlook_allocations(true); /* a fork never returns, so the compiler drops its pointers there */
         result = run(&settings);
         sanitizers_overlook_allocations(false);

@@ -152,10 +152,10 @@ struct settings settings_read(const char *name, void (*scenario)(void), const zk
     warn_of_unknown_variables();
     settings.replay = text_setting("ZKSIM_REPLAY");
     char *filter = text_setting("ZKSIM_FILTER");
+    settings.has_filter = filter != NULL;
     settings.is_selected = filter == NULL || strcmp(filter, settings.name) == 0 ||
                            fnmatch(filter, settings.name, 0) == 0 || fnmatch(filter, name, 0) == 0;
-    if (filter && settings.replay == NULL)
-        note_offer(settings.name, settings.is_selected, false, "warning: ZKSIM_FILTER is \"%s\"", filter);
+    if (filter) note_offer(settings.name, settings.is_selected, false, "warning: ZKSIM_FILTER is \"%s\"", filter);
     free(filter);
 
     int64_t limit_ms = settings.options.time_limit_ms;

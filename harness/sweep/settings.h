@@ -11,7 +11,7 @@ struct settings {
     char *name; /* with the variant */
     void (*scenario)(void);
     zksim_options options;
-    bool is_selected, is_one_seed;
+    bool has_filter, is_selected, is_one_seed;
     char *replay, *out, *junit;
     uint64_t first_seed, seeds_of_all_shards;
     uint64_t shard, shards, seeds; /* this share, from 1, and how many seeds it has */

@@ -36,5 +36,5 @@ void note_offer(const char *scenario, bool is_taken, bool is_misuse, const char 
         atexit(complain);
     }
     offer.was_taken |= is_taken;
-    buffer_printf(&offer.complaint, "%s %s", is_first ? ", and this program has only" : ",", scenario);
+    buffer_printf(&offer.complaint, "%s %s", is_first ? ", and this program offered only" : ",", scenario);
 }

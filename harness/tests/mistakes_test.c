@@ -161,6 +161,20 @@ static void a_wait_for_a_signal_times_out_in_virtual_time(void) {
     assert_in_range(zksim_now(), 600000, 600020);
 }
 
+enum { LINE_OF_THE_HOLD = __LINE__ + 1 };
+__attribute__((noinline)) static void lead(void) { zksim_hold("leader", 1); }
+
+static void lead_for_ever(void) {
+    for (;;) lead();
+}
+
+static void a_check_that_ends_its_function_keeps_its_line(void **state) {
+    (void)state;
+    char place[64];
+    snprintf(place, sizeof place, "mistakes_test.c:%d:", LINE_OF_THE_HOLD);
+    assert_contains(run_quietly(lead_for_ever, (zksim_options){.seeds = 1}, NULL).message, place);
+}
+
 static void a_name_with_an_escape(void) {
     zksim_hold("\033[2J", 1);
     zksim_hold("\033[2J", 1);
@@ -192,6 +206,7 @@ int main(void) {
         fails_with(an_interval_timer, "test/0 calls setitimer, which cannot be simulated"),
         fails_with(a_signal_for_a_simulated_pid, "use zksim_kill"),
         zksim_test(a_wait_for_a_signal_times_out_in_virtual_time),
+        cmocka_unit_test(a_check_that_ends_its_function_keeps_its_line),
         fails_with(a_name_with_an_escape, "hold \\x1b[2J"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,7 +29,7 @@ static void kills_its_worker(void) {
     FILE *status = fopen("/proc/self/stat", "r");
     assert_int_equal(fscanf(status, "%*d %*s %*c %d", &worker), 1);
     fclose(status);
-    tgkill(worker, worker, SIGKILL);
+    really_signal(worker, SIGKILL);
     for (;;) sched_yield();
 }
 

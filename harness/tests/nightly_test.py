@@ -134,7 +134,7 @@ class Shards(Sweeps):
             runs = re.findall("ran .*", self.in_four_shards(settings, **others).stdout)
             self.assertEqual(len(set(runs)), 203)
             self.assertCountEqual(runs, re.findall("ran .*", whole.stdout))
-            self.assertIn(f"passed      203 seeds in 4 shards, {digest}  passes", self.report().stdout)
+            self.assertIn(f"passed      203 seeds in 4 shards, {digest}  harness_nightly: passes", self.report().stdout)
             self.assertEqual(self.report().returncode, 0)
 
     def test_the_merged_verdict_and_lowest_seed_are_those_of_one_sweep(self):
@@ -151,11 +151,17 @@ class Shards(Sweeps):
         path = self.folder / "job #1" / "all.html"
         self.assertIn("1 of 2 scenarios failed", self.report("--output", path, self.folder).stdout)
         page = Page(path)
-        self.assertEqual(len(page.links), 2)
-        for link in page.links:
-            self.assertIn("zksim timeline", (path.parent / urllib.parse.unquote(link)).read_text())
+        for link, words in zip(page.links, ["zksim timeline", "zksim replay 1"] * 2, strict=True):
+            self.assertIn(words, (path.parent / urllib.parse.unquote(link)).read_text())
         for words in "fails_in_two_ways/<a href='x'> & co", '<b>&"]]>', "ZKSIM_REPLAY=", "skipped":
             self.assertIn(words, page.text)
+
+    def test_a_failure_replays_from_where_its_files_have_been_moved_and_only_in_a_chosen_scenario(self):
+        self.in_four_shards({"FILTER": "fails*"})
+        for number in 1, 2, 3, 4:
+            (self.folder / f"job #{number}").rename(self.folder / f"it's {number}")
+        command = ["bash", "-c", re.search("here:  (.*)", self.report().stdout)[1] + " " + NIGHTLY]
+        self.assertEqual([self.sweep({"FILTER": name}, command).returncode for name in ("", "f*", "passes")], [1, 1, 0])
 
     def test_a_label_must_be_reached_by_some_shard_and_not_by_each(self):
         verdicts = set()

@@ -104,7 +104,7 @@ static void a_bad_file_is_refused_with_its_line_and_the_cause(void **state) {
     assert_refused("", "it is empty");
     assert_refused("zksim replay 1\nscenario scenario\n", "\"seed NUMBER\" is missing");
     assert_refused("zksim replay 1\nseed 1\nscenario other\n",
-                   "bad.replay:3: it is for the scenario \"other\", and this program has only scenario");
+                   "bad.replay:3: it is for the scenario \"other\", and this program offered only scenario");
     assert_int_equal(run_program(sweep_it, setting_for("/dev/zero")), EX_USAGE);
     assert_contains(printed, "a replay file has at most 4 MB");
     assert_int_equal(run_program(sweep_it, setting_for(scratch_path("missing.replay"))), EX_USAGE);
@@ -161,6 +161,7 @@ static void ctrl_c_keeps_the_best_so_far(void **state) {
     (void)state;
     assert_true(run_quietly(interrupted_while_it_shrinks, (zksim_options){.seeds = 1}, NULL).failed);
     assert_contains(printed, "replay    ZKSIM_REPLAY=");
+    assert_contains(printed, "with its shrinking cut short");
     assert_int_equal(*runs, 6); /* and two more, to make and to verify the file */
 }
 

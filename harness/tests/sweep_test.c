@@ -104,7 +104,7 @@ static void a_misspelt_variable_and_a_filter_that_matches_nothing_get_warnings(v
     (void)state;
     assert_int_equal(run_program(sweep_something, "ZKSIM_SEEDZ=5;ZKSIM_FILTER=senario"), 0);
     assert_contains(printed, "ZKSIM_SEEDZ is ignored");
-    assert_contains(printed, "ZKSIM_FILTER is \"senario\", and this program has only scenario");
+    assert_contains(printed, "ZKSIM_FILTER is \"senario\", and this program offered only scenario");
 }
 
 static int lifeline[2];

@@ -90,6 +90,13 @@ def test_a_command_that_cannot_run_is_an_error_and_its_name_stays_free(run):
     assert "a stays down: cannot run ./sleep" in run.control.ask("restart a")["error"]
 
 
+def test_a_script_that_was_saved_with_crlf_is_told_so(run):
+    with open("script", "w", newline="\r\n") as script:
+        script.write("#!/bin/sh\ntrue\n")
+    os.chmod("script", 0o755)
+    assert "its #! line ends in CRLF" in run.ctl("spawn", "a", "--", "./script").stderr
+
+
 def test_after_chaos_of_every_class_every_process_runs(start):
     run = start("--servers", 3, "--speed", 1000)
     pids = [run.control(f"spawn {name} -- sleep 1000000")["pid"] for name in "abc"]

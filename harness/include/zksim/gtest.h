@@ -51,7 +51,7 @@ inline void test(const std::function<void()> &scenario, const zksim_options &opt
     zksim_result result = (internal::reporter(), run(name, scenario, options));
     if (result.failed)
         GTEST_FAIL_AT(info->file(), info->line()) << result.message << "\n" << zksim_internal_how_to_repeat();
-    if (result.runs == 0) GTEST_SKIP();
+    if (result.runs == 0) GTEST_SKIP() << "It skipped itself, or the ZKSIM_ variables leave it out.";
 }
 
 } // namespace zksim
