@@ -51,6 +51,7 @@ static void describe_difference(struct buffer *out, const struct trace *first, c
 
 bool is_steady(struct stage *spare, struct trial trial, struct outcome *outcome, const struct trace *trace) {
     trial.count = 1;
+    trial.reused = NULL;
     trial.is_silent = true;
     trial.wants_backtraces = false;
     if (trial_run(spare, &trial) == outcome->verdict && spare->outcome.digest == outcome->digest) return true;

@@ -4,8 +4,7 @@
 
 #include "harness/sweep/trial.h"
 
-/* One seed in twenty is run twice even if it passes. A reused child ends with that seed, which also bounds
- * what it leaks: the heap of every client that it abandons. */
+/* One seed in twenty is run twice even if it passes, the second time always in a fresh process. */
 enum { RECHECK_EVERY = 20 };
 
 static inline uint64_t runs_until_recheck(uint64_t place) {

@@ -93,7 +93,7 @@ static bool attend(struct sweep *sweep, struct pollfd *reports) {
     for (size_t i = 0; i < count; i++) {
         struct job *job = &sweep->jobs[i];
         if (job->batch == NULL) hand_out(sweep, job);
-        reports[i] = (struct pollfd){.fd = job->batch ? job->worker.reports : -1, .events = POLLIN};
+        reports[i] = (struct pollfd){.fd = job->batch ? job->worker.process.reports : -1, .events = POLLIN};
         busy += job->batch != NULL;
     }
     if (busy > 0 && poll(reports, count, progress_show(&sweep->progress, sweep->account->failed_runs)) > 0)

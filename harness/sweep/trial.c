@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +16,9 @@
 #include "sim/runtime/disk.h"
 #include "sim/runtime/exceptions.h"
 #include "sim/runtime/sanitizers.h"
+
+/* A reused child leaks the heap of every client that it abandons, so it ends when it has grown by this much. */
+enum { MOST_GROWTH_KB = 8 * 1024 };
 
 static bool is_prepared;
 
@@ -31,15 +34,6 @@ struct stage *stage_new(const struct settings *settings) {
 }
 
 void stage_free(struct stage *stage) { munmap(stage, stage->size); }
-
-pid_t fork_a_dependant(void) {
-    fflush(NULL);
-    pid_t parent = getpid(), child = fork();
-    if (child != 0) return child;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(1); /* it died before that */
-    return 0;
-}
 
 void trials_check_linking(void) {
     static const char *const calls[] = {"poll", "socket", "pthread_create", "clock_gettime"};
@@ -102,18 +96,44 @@ static void run_once(struct stage *stage, const struct trial *trial, void (*on_e
                               .shares_its_process = settings->options.reuse_process});
 }
 
-static _Noreturn void be_the_child(struct stage *stage, const struct trial *trial) {
-    trials_prepare(trial->settings);
-    if (trial->is_silent) silence();
+static void clean_up(void) {
+    api_clean_up();
+    runtime_clean_up();
+}
+
+/* The last is left for the parent to add to the tally, as it must if the child crashes. */
+static void run_seeds(struct stage *stage, const struct trial *trial, uint64_t count) {
     diagnosis_start_watchdog(trial->settings->watchdog_us);
-    for (uint64_t done = 0;; clear(stage, stage->seed + trial->settings->shards)) {
+    for (;; clear(stage, stage->seed + trial->settings->shards)) {
         run_once(stage, trial, trial->settings->traces && !trial->is_silent ? echo : NULL);
-        if (++done == trial->count || stage->outcome.verdict != PASSED || stage->is_called_off) break;
-        api_clean_up();
-        runtime_clean_up();
+        if (--count == 0 || stage->outcome.verdict != PASSED || stage->is_called_off) break;
+        clean_up();
         tally_add_run(&stage->tally, stage->seed, &stage->outcome);
     }
     fflush(NULL);
+}
+
+static _Noreturn void be_a_fresh_child(struct stage *stage, const struct trial *trial) {
+    trials_prepare(trial->settings);
+    if (trial->is_silent) silence();
+    run_seeds(stage, trial, trial->count);
+    exit_with_coverage();
+}
+
+static long peak_kb(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+static _Noreturn void be_a_reused_child(struct stage *stage, const struct trial *trial) {
+    trials_prepare(trial->settings);
+    long most_kb = peak_kb() + MOST_GROWTH_KB;
+    for (struct order order; child_take_order(trial->reused, &order); child_report(trial->reused)) {
+        run_seeds(stage, trial, order.count);
+        if (stage->outcome.verdict != PASSED || peak_kb() > most_kb) break;
+        clean_up();
+    }
     exit_with_coverage();
 }
 
@@ -133,14 +153,18 @@ void stage_blame(struct stage *stage, enum verdict verdict, const char *who, int
 }
 
 static void run_in_a_child(struct stage *stage, const struct trial *trial) {
-    pid_t child = fork_a_dependant();
-    if (child < 0) exit_for_misuse("cannot fork: %s", strerror(errno));
-    if (child == 0) be_the_child(stage, trial);
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    int status;
+    if (trial->reused) {
+        if (trial->reused->pid == 0 && child_start(trial->reused)) be_a_reused_child(stage, trial);
+        child_order(trial->reused, (struct order){trial->seed, trial->count});
+        if (child_await(trial->reused, &status)) return;
+    } else {
+        pid_t child = fork_a_dependant();
+        if (child == 0) be_a_fresh_child(stage, trial);
+        status = wait_for_the_end(child);
     }
-    /* No handler had a chance: SIGKILL, or a sanitizer that ends the process after its report. */
     disk_remove(&stage->outcome);
+    /* No handler had a chance: SIGKILL, or a sanitizer that ends the process after its report. */
     if (stage->outcome.verdict == UNDECIDED || (stage->outcome.verdict == PASSED && status != 0))
         stage_blame(stage, FAILED, "the run's process", status);
 }
@@ -165,8 +189,7 @@ static void run_in_place(void) {
     exceptions_catch_uncaught();
     fibers_prepare(true);
     run_once(in_place.stage, in_place.trial, echo_or_break);
-    api_clean_up();
-    runtime_clean_up();
+    clean_up();
     uint64_t steps = in_place.stage->trace->steps, wanted = in_place.trial->settings->break_step;
     if (wanted > steps)
         fprintf(stderr, "zksim: warning: ZKSIM_BREAK is %" PRIu64 ", but the run has %" PRIu64 " steps\n", wanted,

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "harness/sweep/child.h"
 #include "harness/sweep/settings.h"
 #include "harness/sweep/tally.h"
 
@@ -20,6 +21,7 @@ struct stage {
 struct trial {
     const struct settings *settings;
     uint64_t seed, count; /* this seed and the next of its shard, in one child, up to the first that does not pass */
+    struct child *reused; /* if not NULL, the child stays for later trials that differ only in those two */
     const struct plan *plan;
     uint64_t most_turns; /* 0 for any number */
     bool is_silent;      /* what the scenario prints is dropped */
@@ -31,9 +33,6 @@ struct stage *stage_new(const struct settings *settings);
 void stage_free(struct stage *stage);
 /* Fails its run, which `who` left without a verdict when it ended with this status. */
 void stage_blame(struct stage *stage, enum verdict verdict, const char *who, int status);
-
-/* A fork whose child is killed when its parent ends. */
-pid_t fork_a_dependant(void);
 
 /* Ends the program if the client's calls would miss the simulator. */
 void trials_check_linking(void);

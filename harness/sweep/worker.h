@@ -4,18 +4,11 @@
 
 #include "harness/sweep/trial.h"
 
-struct order {
-    uint64_t first, count;
-};
-
 struct worker {
     const struct settings *settings;
     struct stage *stage;
     struct order order;
-    pid_t pid; /* 0 while it has no process */
-    int orders[2];
-    int reports; /* readable once the order is done */
-    struct worker *next;
+    struct child process;
 };
 
 struct worker worker_new(const struct settings *settings);

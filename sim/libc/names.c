@@ -11,24 +11,55 @@ static struct sockaddr_in socket_address(uint32_t address, uint16_t port) {
     return (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(address)}};
 }
 
+/* The client looks up every server on every turn of its loop. What numbers mean never changes, so that is kept. */
+static struct numbers {
+    char name[INET_ADDRSTRLEN], service[sizeof "65535"];
+    struct sockaddr_in address;
+} recent[ZK_MAX_SERVERS];
+static size_t remembered;
+
+static bool recall(const char *name, const char *service, struct sockaddr_in *address) {
+    for (size_t i = 0; name && service && i < remembered && i < COUNT(recent); i++) {
+        if (strcmp(recent[i].name, name) != 0 || strcmp(recent[i].service, service) != 0) continue;
+        *address = recent[i].address;
+        return true;
+    }
+    return false;
+}
+
+static int look_up(const char *name, const char *service, int flags, struct sockaddr_in *found) {
+    uint32_t address = flags & AI_PASSIVE ? ANY_ADDRESS : LOOPBACK_ADDRESS;
+    if (name ? !world_resolve(runtime.world, name, &address) : service == NULL) return EAI_NONAME;
+    bool is_numeric = name && inet_pton(AF_INET, name, &(struct in_addr){0}) == 1;
+    if (name && flags & AI_NUMERICHOST && !is_numeric) return EAI_NONAME;
+    char *end = NULL;
+    unsigned long port = service ? strtoul(service, &end, 10) : 0;
+    if (port > UINT16_MAX || (end && *end)) return EAI_SERVICE;
+    *found = socket_address(address, (uint16_t)port);
+    if (is_numeric && service && strlen(service) < sizeof recent->service) {
+        struct numbers *kept = &recent[remembered++ % COUNT(recent)];
+        *kept = (struct numbers){.address = *found};
+        memcpy(kept->name, name, strlen(name));
+        memcpy(kept->service, service, strlen(service));
+    }
+    return 0;
+}
+
 /* One block, as glibc makes it, so that the real freeaddrinfo frees it. */
 INTERPOSER int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
                            struct addrinfo **result) {
     OUTSIDE_A_RUN_CALL(getaddrinfo, name, service, hints, result);
     if (hints && hints->ai_family != AF_UNSPEC && hints->ai_family != AF_INET) return EAI_ADDRFAMILY;
     int flags = hints ? hints->ai_flags : 0;
-    uint32_t address = flags & AI_PASSIVE ? ANY_ADDRESS : LOOPBACK_ADDRESS;
-    if (name ? !world_resolve(runtime.world, name, &address) : service == NULL) return EAI_NONAME;
-    if (name && flags & AI_NUMERICHOST && inet_pton(AF_INET, name, &(struct in_addr){0}) != 1) return EAI_NONAME;
-    char *end = NULL;
-    unsigned long port = service ? strtoul(service, &end, 10) : 0;
-    if (port > UINT16_MAX || (end && *end)) return EAI_SERVICE;
+    struct sockaddr_in address;
+    int error = recall(name, service, &address) ? 0 : look_up(name, service, flags, &address);
+    if (error) return error;
 
     struct answer {
         struct addrinfo info;
         struct sockaddr_in address;
     } *answer = allocated(malloc(sizeof *answer));
-    answer->address = socket_address(address, (uint16_t)port);
+    answer->address = address;
     answer->info = (struct addrinfo){.ai_family = AF_INET,
                                      .ai_socktype = SOCK_STREAM,
                                      .ai_protocol = IPPROTO_TCP,

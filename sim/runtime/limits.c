@@ -7,15 +7,16 @@
 
 #define LIMIT_WORDS(constant, what, variable, by_default) {what, variable},
 
-static bool holds(enum limit limit, uint64_t count) {
+__attribute__((cold)) static bool fail(enum limit limit) {
     static const struct { const char *what, *variable; } words[] = {LIMITS(LIMIT_WORDS)};
-    if (count <= runtime.run.limits[limit]) return true;
     char message[256];
     snprintf(message, sizeof message, "the run has more than %" PRIu64 " %s; %s raises the limit",
              runtime.run.limits[limit], words[limit].what, words[limit].variable);
     runtime_decide(HUNG, words[limit].variable, message);
     return false;
 }
+
+static bool holds(enum limit limit, uint64_t count) { return count <= runtime.run.limits[limit] || fail(limit); }
 
 bool limits_hold(void) {
     const struct world *world = runtime.world;

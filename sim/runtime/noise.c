@@ -149,7 +149,7 @@ static void choose_temperament(struct thread *thread) {
     }
 }
 
-static bool happens(uint64_t odds) {
+static inline bool happens(uint64_t odds) {
     uint64_t halvings = noise.departures / DEPARTURES_PER_HALVING;
     return odds > 0 && random_one_in(&noise.random, odds << (halvings < 32 ? halvings : 32));
 }
@@ -172,16 +172,20 @@ static enum verb choose_verb(const struct thread *thread, enum point point) {
     return point == POINT_IO && happens(noise.shortening_odds) ? VERB_SHORTEN : VERB_NONE;
 }
 
-static void choose_at(struct thread *thread, enum point point) {
-    anchor_count(&slot_of(thread)->anchors[point], now_us());
-    enum verb verb = choose_verb(thread, point);
-    if (verb != VERB_NONE)
-        depart(thread, (struct fault){.verb = verb, .point = point, .amount = verb == VERB_STALL ? any_stall_us() : 0});
+/* What is rare stays out of line, since every call to libc comes through noise_at. */
+__attribute__((noinline)) static void depart_at(struct thread *thread, enum point point, enum verb verb) {
+    depart(thread, (struct fault){.verb = verb, .point = point, .amount = verb == VERB_STALL ? any_stall_us() : 0});
 }
 
 void noise_at(struct thread *thread, enum point point) {
     thread->shortens = false;
-    (runtime.run.plan ? follow_cues : choose_at)(thread, point);
+    if (runtime.run.plan) {
+        follow_cues(thread, point);
+    } else {
+        if (!runtime.run.omits_departures) anchor_count(&slot_of(thread)->anchors[point], now_us());
+        enum verb verb = choose_verb(thread, point);
+        if (verb != VERB_NONE) depart_at(thread, point, verb);
+    }
     int32_t late_us = slot_of(thread)->late_us[point];
     if (late_us > 0) stall(thread, late_us);
 }

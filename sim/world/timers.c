@@ -32,7 +32,7 @@ void timers_cancel(struct timers *timers, struct timer *timer) {
 }
 
 void timers_set(struct timers *timers, struct timer *timer, int64_t due_us) {
-    timers_cancel(timers, timer);
+    if (timer_is_set(timer)) timers_cancel(timers, timer);
     if (due_us == NEVER) return;
     if (++timers->count >= timers->capacity) {
         timers->capacity = 2 * timers->capacity + 32;
@@ -40,7 +40,7 @@ void timers_set(struct timers *timers, struct timer *timer, int64_t due_us) {
     }
     timer->due_us = due_us;
     timer->sequence = timers->sequence++;
-    sift(timers, timer, timers->count);
+    (timers->count == 1 ? put : sift)(timers, timer, timers->count);
 }
 
 void timers_fire_next(struct timers *timers) {

@@ -6,7 +6,7 @@
 enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, REPLACEMENT_CHARACTER = 0xFFFD, FIRST_PAIR = 0x10000 };
 
 /* One replacement stands for as many bytes as could have begun a character. */
-uint32_t zk_java_take_character(struct bytes *text) {
+uint32_t zk_java_decode_character(struct bytes *text) {
     const unsigned char *at = (const unsigned char *)text->data;
     size_t wanted = at[0] < 0xC2 || at[0] > 0xF4 ? 1 : at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : 4, size = 1;
     uint32_t least = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80, most = at[0] == 0xF4 ? 0x8F : 0xBF;

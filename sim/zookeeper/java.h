@@ -5,7 +5,15 @@
 #include "sim/zookeeper/buffer.h"
 
 /* Takes one code point from UTF-8 that is not empty. A bad sequence reads as U+FFFD. */
-uint32_t zk_java_take_character(struct bytes *text);
+uint32_t zk_java_decode_character(struct bytes *text);
+
+/* The same, and quick for ASCII. */
+static inline uint32_t zk_java_take_character(struct bytes *text) {
+    if ((unsigned char)*text->data >= 0x80) return zk_java_decode_character(text);
+    text->size--;
+    return (unsigned char)*text->data++;
+}
+
 /* As a client gets its text back (BinaryOutputArchive.writeString), which encodes each surrogate by itself. */
 void zk_java_write_text(struct buffer *out, struct bytes text);
 /* String.hashCode. */
