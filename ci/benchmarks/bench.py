@@ -56,7 +56,7 @@ def server(build: Path, class_path: str) -> Iterator[Row]:
 
 
 def handover_row(ours: Peer, curator: Peer, clients: int) -> Row:
-    rounds = [[float(each.ask("contend", "/lock", clients, 1000)) for each in (ours, curator)] for _ in range(9)]
+    rounds = [[float(each.ask("contend", "/lock", clients, 500)) for each in (ours, curator)] for _ in range(41)]
     our_rate, curators_rate = (statistics.median(rates) for rates in zip(*rounds))
     return ratio_row(f"Lock handovers a second, {clients} clients", f"{round(our_rate, -1):,.0f}",
                      f"{round(curators_rate, -1):,.0f}", our_rate / curators_rate, 1)

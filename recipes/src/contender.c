@@ -1,6 +1,6 @@
 /* One place in a queue of ephemeral sequential nodes, which is granted while it is the first.
  *
- * It goes through its steps one request at a time. News that spoils what a step found sends it back to
+ * It goes through its steps one round trip at a time. News that spoils what a step found sends it back to
  * that step and begins a new generation, and an answer from an older generation is ignored.
  */
 #include "contender.h"
@@ -19,7 +19,7 @@ enum step { CREATE_NODE, WATCH_OWN_NODE, LIST_QUEUE, WATCH_PREDECESSOR, REST };
 
 struct contender {
     struct task task;
-    struct request request;
+    struct request reading, listing;
     struct creation creation;
     struct contender_options options;
     char *directory, *data, *predecessor;
@@ -27,7 +27,8 @@ struct contender {
 
     enum step step;
     uint64_t generation, asked_in_generation;
-    bool is_asking, is_pinned, is_withdrawn;
+    int answers_due;
+    bool is_pinned, is_withdrawn;
     struct standing standing;
 };
 
@@ -90,7 +91,6 @@ static zkrec_status check_own_node(struct contender *self, const struct answer *
     if (answer->status != ZKREC_OK) return answer->status;
     if (answer->stat.owner != self->task.client->session.id) return ZKREC_NO_NODE;
     self->node_zxid = answer->stat.created_zxid;
-    self->step = LIST_QUEUE;
     return ZKREC_OK;
 }
 
@@ -125,9 +125,14 @@ static zkrec_status check_predecessor(struct contender *self, const struct answe
 
 static zkrec_status take_answer(struct contender *self) {
     switch (self->step) {
-    case WATCH_OWN_NODE: return check_own_node(self, &self->request.answer);
-    case LIST_QUEUE: return find_place(self, &self->request.answer);
-    case WATCH_PREDECESSOR: return check_predecessor(self, &self->request.answer);
+    case WATCH_OWN_NODE: {
+        zkrec_status status = check_own_node(self, &self->reading.answer);
+        if (status != ZKREC_OK) return status;
+        self->step = LIST_QUEUE;
+        return find_place(self, &self->listing.answer);
+    }
+    case LIST_QUEUE: return find_place(self, &self->listing.answer);
+    case WATCH_PREDECESSOR: return check_predecessor(self, &self->reading.answer);
     default:
         if (self->creation.status == ZKREC_OK) self->step = WATCH_OWN_NODE;
         return self->creation.status;
@@ -136,10 +141,11 @@ static zkrec_status take_answer(struct contender *self) {
 
 static void on_answer(void *owner) {
     struct contender *self = owner;
-    self->is_asking = false;
+    if (--self->answers_due > 0) return;
     bool is_current = self->asked_in_generation == self->generation && !self->is_withdrawn;
     zkrec_status status = is_current ? take_answer(self) : ZKREC_OK;
-    zkrec__request_clear(&self->request);
+    zkrec__request_clear(&self->reading);
+    zkrec__request_clear(&self->listing);
     if (status == ZKREC_NO_NODE && self->step != CREATE_NODE) {
         lose_node(self, status);
     } else if (status != ZKREC_OK) {
@@ -164,25 +170,32 @@ static void leave(struct contender *self) {
     free_contender(self);
 }
 
-static struct question next_question(const struct contender *self) {
-    if (self->step == LIST_QUEUE) return (struct question){.verb = ASK_CHILDREN, .path = self->directory};
-    const char *node = self->step == WATCH_OWN_NODE ? self->creation.node : self->predecessor;
-    return (struct question){.verb = ASK_DATA, .path = node, .watch = true};
+static void watch(struct contender *self, const char *node) {
+    zkrec__request_send(&self->reading, (struct question){.verb = ASK_DATA, .path = node, .watch = true}, on_answer);
+}
+
+static void list_queue(struct contender *self) {
+    zkrec__request_send(&self->listing, (struct question){.verb = ASK_CHILDREN, .path = self->directory}, on_answer);
 }
 
 static void proceed(struct contender *self) {
-    if (self->is_asking) return;
+    if (self->answers_due > 0) return;
     if (self->is_withdrawn) {
         leave(self);
         return;
     }
     if (self->step == REST || self->standing.failure != ZKREC_OK || !zkrec__is_writable(self->task.client)) return;
-    self->is_asking = true;
+    self->answers_due = self->step == WATCH_OWN_NODE ? 2 : 1;
     self->asked_in_generation = self->generation;
-    if (self->step == CREATE_NODE)
-        zkrec__creation_attempt(&self->creation, on_answer, self);
-    else
-        zkrec__request_send(&self->request, next_question(self), on_answer);
+    switch (self->step) {
+    case CREATE_NODE: zkrec__creation_attempt(&self->creation, on_answer, self); break;
+    case WATCH_OWN_NODE: /* a session's requests keep their order, so the listing need not wait for the watch */
+        watch(self, self->creation.node);
+        list_queue(self);
+        break;
+    case LIST_QUEUE: list_queue(self); break;
+    default: watch(self, self->predecessor);
+    }
 }
 
 /* ---- News ---- */
@@ -237,7 +250,8 @@ zkrec_status zkrec__contender_join(zkrec_client *client, const struct contender_
     if (!self) return ZKREC_NO_MEMORY;
     *self = (struct contender){
         .task = {.client = client, .owner = self, .wake = on_wake, .on_change = on_change},
-        .request = {.client = client, .owner = self},
+        .reading = {.client = client, .owner = self},
+        .listing = {.client = client, .owner = self},
         .options = *options,
     };
     zkrec_status status = prepare(self, client);
