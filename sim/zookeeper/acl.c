@@ -10,7 +10,8 @@
 enum { MAX_IDENTITIES_SIZE = 16 * 1024 };
 
 #define WORLD_ACL(permissions) "\0\0\0\1\0\0\0" permissions "\0\0\0\5world\0\0\0\6anyone"
-const struct bytes ZK_OPEN_ACL = {WORLD_ACL("\37"), sizeof WORLD_ACL("\37") - 1};
+static const char OPEN_ACL[] = WORLD_ACL("\37"); /* known by its address, of which a literal may have several */
+const struct bytes ZK_OPEN_ACL = {OPEN_ACL, sizeof OPEN_ACL - 1};
 const struct bytes ZK_READABLE_ACL = {WORLD_ACL("\1"), sizeof WORLD_ACL("\1") - 1};
 
 struct identity {
