@@ -2,6 +2,8 @@
 foreach(folder zookeeper world runtime libc tcp)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   zksim_objects(zksim_${folder} ${sources})
+  # This is where sweeps spend their time. Without a PLT, calls are bound once and not again in each fork.
+  target_compile_options(zksim_${folder} PRIVATE -fno-plt $<$<CONFIG:RelWithDebInfo>:-O3>)
 endforeach()
 
 target_include_directories(zksim_tcp SYSTEM PRIVATE ${ZKSIM_UV_INCLUDE_DIRS})

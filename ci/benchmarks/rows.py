@@ -14,7 +14,7 @@ class Row:
 
 
 def ratio_row(what: str, ours: str, peers: str, ratio: float, least: float) -> Row:
-    shown = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
+    shown = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2f}"
     return Row(what, ours, peers, shown + " times", f"{least:,g} or more", ratio >= least)
 
 

@@ -15,8 +15,8 @@ def sweep(build: Path, workload: str, seeds: int, jobs: int = 1) -> Cost:
                    {"ZKSIM_SEEDS": str(seeds), "ZKSIM_JOBS": str(jobs)}, one_core=jobs == 1, most_seconds=3600)
 
 
-def median_sweep(build: Path, workload: str, seeds: int, jobs: int = 1) -> Cost:
-    return sorted((sweep(build, workload, seeds, jobs) for _ in range(3)), key=lambda cost: cost.seconds)[1]
+def median_sweep(build: Path, workload: str, seeds: int) -> Cost:
+    return sorted((sweep(build, workload, seeds) for _ in range(3)), key=lambda cost: cost.seconds)[1]
 
 
 def curators_rate(class_path: str, session_ms: int, tick_ms: int) -> float:
@@ -27,9 +27,10 @@ def curators_rate(class_path: str, session_ms: int, tick_ms: int) -> float:
 
 
 def failover(build: Path, class_path: str) -> Iterator[Row]:
-    seeds = 10000
-    forked, reused, two_workers = (seeds / median_sweep(build, workload, seeds, jobs).seconds
-                                   for workload, jobs in [("forked", 1), ("reused", 1), ("forked", 2)])
+    seeds = 8000
+    kinds = [("forked", 1), ("reused", 1), ("forked", 2)]
+    rounds = [[seeds / sweep(build, workload, seeds, jobs).seconds for workload, jobs in kinds] for _ in range(7)]
+    forked, reused, two_workers = (statistics.median(rates) for rates in zip(*rounds))
     curator, hasty_curator = curators_rate(class_path, 4000, 500), curators_rate(class_path, 400, 50)
     yield ratio_row("Failovers a second, forked", f"{forked:,.0f}", f"{curator:.2f}", forked / curator, 4000)
     yield ratio_row("With `reuse_process`", f"{reused:,.0f}", f"{curator:.2f}", reused / curator, 15000)

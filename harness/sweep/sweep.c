@@ -131,7 +131,7 @@ void sweep(const struct settings *settings, struct account *account) {
     struct sweep sweep = {settings, account, allocate(settings->jobs * sizeof *sweep.jobs),
                           .progress = progress_begin(settings)};
     struct pollfd *reports = allocate(settings->jobs * sizeof *reports);
-    for (size_t i = 0; i < settings->jobs; i++) sweep.jobs[i].worker = worker_new(settings);
+    for (size_t i = 0; i < settings->jobs; i++) sweep.jobs[i].worker = worker_new(settings, i);
     while (attend(&sweep, reports)) add_up(&sweep);
     for (size_t i = 0; i < settings->jobs; i++) worker_free(&sweep.jobs[i].worker);
     progress_end(&sweep.progress);

@@ -1,6 +1,7 @@
 /* What a worker does with its orders, and what becomes of one when it dies. */
 #include "harness/sweep/worker.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include "harness/sweep/steadiness.h"
@@ -24,7 +25,18 @@ static void obey(const struct worker *worker, struct stage *spare, struct child 
     }
 }
 
+/* The kernel would start each fork on another core, which is cold and busy. With fewer workers than cores, other
+ * sweeps may be sharing the machine, and only the kernel knows which cores are free. */
+static void keep_to_one_core(const struct worker *worker) {
+    cpu_set_t cores, own = {0};
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0 || worker->settings->jobs != (size_t)CPU_COUNT(&cores)) return;
+    for (size_t core = 0, seen = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores) && seen++ == worker->number) CPU_SET(core, &own);
+    sched_setaffinity(0, sizeof own, &own);
+}
+
 static _Noreturn void work(const struct worker *worker) {
+    keep_to_one_core(worker);
     trials_prepare(worker->settings);
     struct stage *spare = stage_new(worker->settings);
     struct child reused = {0};
@@ -36,8 +48,8 @@ static _Noreturn void work(const struct worker *worker) {
 
 /* ---- In the caller's process ---- */
 
-struct worker worker_new(const struct settings *settings) {
-    return (struct worker){.settings = settings, .stage = stage_new(settings)};
+struct worker worker_new(const struct settings *settings, size_t number) {
+    return (struct worker){.settings = settings, .stage = stage_new(settings), .number = number};
 }
 
 void worker_order(struct worker *worker, struct order order) {

@@ -7,11 +7,13 @@
 struct worker {
     const struct settings *settings;
     struct stage *stage;
+    size_t number;
     struct order order;
     struct child process;
 };
 
-struct worker worker_new(const struct settings *settings);
+/* Workers are numbered from 0. */
+struct worker worker_new(const struct settings *settings, size_t number);
 /* From then on the worker must not be moved. It stops after a run that does not pass, or when its stage is called off.
  */
 void worker_order(struct worker *worker, struct order order);
