@@ -19,7 +19,10 @@ static struct numbers {
 static size_t remembered;
 
 static bool recall(const char *name, const char *service, struct sockaddr_in *address) {
-    for (size_t i = 0; name && service && i < remembered && i < COUNT(recent); i++) {
+    static size_t i; /* they come in turn, so the search goes on from the last */
+    size_t count = remembered < COUNT(recent) ? remembered : COUNT(recent);
+    for (size_t tried = 0; name && service && tried < count; tried++) {
+        if (++i >= count) i = 0;
         if (strcmp(recent[i].name, name) != 0 || strcmp(recent[i].service, service) != 0) continue;
         *address = recent[i].address;
         return true;

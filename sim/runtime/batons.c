@@ -10,7 +10,7 @@
 #include <signal.h>
 
 #include "sim/runtime/fiber_kind.h"
-#include "sim/zookeeper/memory.h"
+#include "sim/zookeeper/buffer.h"
 
 enum { NAME_SIZE = 16 };
 
@@ -73,7 +73,7 @@ static void *live(void *argument) {
     return NULL;
 }
 
-static struct fiber *create(void (*entry)(void), const char *name) {
+static struct fiber *create(void (*entry)(void), const char *name, size_t number) {
     char *stack = fiber_map_stack();
     if (stack == NULL) return NULL;
     struct baton *baton = NEW(struct baton);
@@ -91,8 +91,10 @@ static struct fiber *create(void (*entry)(void), const char *name) {
         free(baton);
         return NULL;
     }
-    size_t length = strlen(name);
-    pthread_setname_np(baton->thread, name + (length < NAME_SIZE ? 0 : length + 1 - NAME_SIZE));
+    struct buffer label = {0};
+    buffer_printf(&label, "%s/%zu", name, number);
+    pthread_setname_np(baton->thread, label.data + (label.size < NAME_SIZE ? 0 : label.size + 1 - NAME_SIZE));
+    buffer_free(&label);
     return &baton->fiber;
 }
 

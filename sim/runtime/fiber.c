@@ -26,8 +26,8 @@ void fibers_begin(void) { kind->begin(); }
 
 void fibers_end(void) { kind->end(); }
 
-struct fiber *fiber_create(void (*entry)(void), const char *name) {
-    return kind->create(entry, name);
+struct fiber *fiber_create(void (*entry)(void), const char *name, size_t number) {
+    return kind->create(entry, name, number);
 }
 
 void fiber_switch_to(struct fiber *fiber) { kind->switch_to(fiber); }

@@ -16,8 +16,8 @@ bool fibers_are_real_threads(void);
 void fibers_begin(void);
 void fibers_end(void);
 
-/* `entry` must not return, and the name is for debuggers. NULL if the system has no room for another stack. */
-struct fiber *fiber_create(void (*entry)(void), const char *name);
+/* `entry` must not return, and debuggers show it as NAME/NUMBER. NULL if the system has no room for another stack. */
+struct fiber *fiber_create(void (*entry)(void), const char *name, size_t number);
 /* Runs it until it yields. */
 void fiber_switch_to(struct fiber *fiber);
 /* Back to whoever switched to it. */

@@ -16,7 +16,7 @@ struct fiber {
 
 struct fiber_kind {
     void (*prepare)(void), (*begin)(void), (*end)(void);
-    struct fiber *(*create)(void (*entry)(void), const char *name);
+    struct fiber *(*create)(void (*entry)(void), const char *name, size_t number);
     void (*switch_to)(struct fiber *fiber);
     void (*yield)(struct fiber *fiber, bool for_good);
     void (*destroy)(struct fiber *fiber);

@@ -47,7 +47,7 @@ static struct thread *next_ready(void) { return timers_next_owner(&runtime.ready
 void scheduler_resume(struct thread *thread) {
     if (thread->fiber == NULL) {
         processes_forget_the_long_dead();
-        thread->fiber = fiber_create(thread_main, thread_name(thread).text);
+        thread->fiber = fiber_create(thread_main, thread->process->node->name, thread->slot);
     }
     if (thread->fiber == NULL) {
         runtime_decide(FAILED, "threads", "too many threads: the system maps no more stacks; raise vm.max_map_count");

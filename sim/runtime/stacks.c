@@ -68,8 +68,8 @@ static void start(void) {
     abort();
 }
 
-static struct fiber *create(void (*entry)(void), const char *name) {
-    (void)name;
+static struct fiber *create(void (*entry)(void), const char *name, size_t number) {
+    (void)name, (void)number;
     struct stack *stack = spares ? spares : new_stack();
     if (stack == NULL) return NULL;
     spares = stack->next_spare;

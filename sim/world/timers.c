@@ -27,7 +27,7 @@ static void sift(struct timers *timers, struct timer *timer, size_t place) {
 void timers_cancel(struct timers *timers, struct timer *timer) {
     if (!timer_is_set(timer)) return;
     struct timer *last = timers->heap[timers->count--];
-    if (last != timer) sift(timers, last, timer->place);
+    if (last != timer) (timers->count == 1 ? put : sift)(timers, last, timer->place);
     timer->place = 0;
 }
 
