@@ -95,7 +95,7 @@ def main(build: str, class_path: str, *names: str) -> int:
     unknown = [name for name in names if name not in BENCHMARKS]
     if unknown:
         raise SystemExit(f"unknown benchmark {unknown[0]}; there are {', '.join(BENCHMARKS)}")
-    print("| | zksim | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    print("| | zksim | Beside | Ratio | Target |\n|---|---|---|---|---|")
     all_met = True
     for name in names or BENCHMARKS:
         for row in BENCHMARKS[name](Path(build), class_path):
