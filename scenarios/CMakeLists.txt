@@ -19,6 +19,7 @@ add_library(scenario_stage STATIC recipes/stage.c recipes/errand.c recipes/elect
                                   recipes/crowd.c recipes/holding.c recipes/ledger.c)
 target_compile_definitions(scenario_stage PRIVATE _GNU_SOURCE)
 target_link_libraries(scenario_stage PUBLIC zksim::zksim zksim::recipes)
+target_compile_definitions(scenario_stage INTERFACE REPLAYS="${CMAKE_CURRENT_SOURCE_DIR}/recipes/replays")
 foreach(subject IN ITEMS client nodes lost_writes
                          cache cache_chaos
                          latch latch_faults latch_races latch_chaos
@@ -27,7 +28,6 @@ foreach(subject IN ITEMS client nodes lost_writes
                          selector selector_chaos)
   zksim_cmocka_program(scenario_${subject} SOURCES recipes/${subject}.c LIBRARIES scenario_stage LABEL scenario)
 endforeach()
-target_compile_definitions(scenario_cache_chaos PRIVATE REPLAYS="${CMAKE_CURRENT_SOURCE_DIR}/recipes/replays")
 
 # The static library with its allocations renamed, so that they can fail while nobody else's do.
 set(scarce_recipes "${CMAKE_CURRENT_BINARY_DIR}/libzkrecipes-scarce.a")

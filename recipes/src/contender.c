@@ -15,7 +15,9 @@
 #include "queue.h"
 #include "task.h"
 
-enum step { CREATE_NODE, WATCH_OWN_NODE, LIST_QUEUE, WATCH_PREDECESSOR, REST };
+/* A session's requests keep their order, so a new node's watch and first listing go out together. After a disconnect
+ * they go in turn, since a link that keeps failing would waste the second. */
+enum step { CREATE_NODE, WATCH_OWN_NODE, WATCH_AND_LIST, LIST_QUEUE, WATCH_PREDECESSOR, REST };
 
 struct contender {
     struct task task;
@@ -91,6 +93,7 @@ static zkrec_status check_own_node(struct contender *self, const struct answer *
     if (answer->status != ZKREC_OK) return answer->status;
     if (answer->stat.owner != self->task.client->session.id) return ZKREC_NO_NODE;
     self->node_zxid = answer->stat.created_zxid;
+    self->step = LIST_QUEUE;
     return ZKREC_OK;
 }
 
@@ -125,16 +128,15 @@ static zkrec_status check_predecessor(struct contender *self, const struct answe
 
 static zkrec_status take_answer(struct contender *self) {
     switch (self->step) {
-    case WATCH_OWN_NODE: {
+    case WATCH_OWN_NODE: return check_own_node(self, &self->reading.answer);
+    case WATCH_AND_LIST: {
         zkrec_status status = check_own_node(self, &self->reading.answer);
-        if (status != ZKREC_OK) return status;
-        self->step = LIST_QUEUE;
-        return find_place(self, &self->listing.answer);
+        return status == ZKREC_OK ? find_place(self, &self->listing.answer) : status;
     }
     case LIST_QUEUE: return find_place(self, &self->listing.answer);
     case WATCH_PREDECESSOR: return check_predecessor(self, &self->reading.answer);
     default:
-        if (self->creation.status == ZKREC_OK) self->step = WATCH_OWN_NODE;
+        if (self->creation.status == ZKREC_OK) self->step = WATCH_AND_LIST;
         return self->creation.status;
     }
 }
@@ -185,11 +187,12 @@ static void proceed(struct contender *self) {
         return;
     }
     if (self->step == REST || self->standing.failure != ZKREC_OK || !zkrec__is_writable(self->task.client)) return;
-    self->answers_due = self->step == WATCH_OWN_NODE ? 2 : 1;
+    self->answers_due = self->step == WATCH_AND_LIST ? 2 : 1;
     self->asked_in_generation = self->generation;
     switch (self->step) {
     case CREATE_NODE: zkrec__creation_attempt(&self->creation, on_answer, self); break;
-    case WATCH_OWN_NODE: /* a session's requests keep their order, so the listing need not wait for the watch */
+    case WATCH_OWN_NODE: watch(self, self->creation.node); break;
+    case WATCH_AND_LIST:
         watch(self, self->creation.node);
         list_queue(self);
         break;
