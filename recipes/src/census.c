@@ -49,7 +49,7 @@ static void on_answer(void *owner) {
     else if (zkrec__task_try_later(&self->task, status))
         self->is_resting = true;
     else
-        self->tally.failure = status;
+        self->tally.failure = zkrec__task_cause(&self->task, status);
     zkrec__request_clear(&self->request);
     pthread_cond_broadcast(self->changed);
 }

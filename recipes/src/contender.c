@@ -152,7 +152,7 @@ static void on_answer(void *owner) {
         lose_node(self, status);
     } else if (status != ZKREC_OK) {
         end_grant(self, ZKREC_CONNECTION_LOSS); /* our node may be unwatched until the next try */
-        if (!zkrec__task_try_later(&self->task, status)) fail(self, status);
+        if (!zkrec__task_try_later(&self->task, status)) fail(self, zkrec__task_cause(&self->task, status));
         return;
     }
     proceed(self);

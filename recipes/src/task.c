@@ -31,6 +31,10 @@ bool zkrec__task_try_later(struct task *task, zkrec_status failure) {
     return true;
 }
 
+zkrec_status zkrec__task_cause(const struct task *task, zkrec_status failure) {
+    return task->client->end != ZKREC_OK ? task->client->end : failure;
+}
+
 void zkrec__tasks_wake(zkrec_client *client) {
     struct task *task, *next;
     DL_FOREACH_SAFE(client->tasks, task, next) {

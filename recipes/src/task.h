@@ -23,6 +23,8 @@ void zkrec__task_add(struct task *task);
 void zkrec__task_remove(struct task *task);
 /* If `failure` may pass, sees to it that the task is woken to try again, and returns true. */
 bool zkrec__task_try_later(struct task *task, zkrec_status failure);
+/* What to report otherwise. A client that ends cuts its requests off, and then its end is the cause. */
+zkrec_status zkrec__task_cause(const struct task *task, zkrec_status failure);
 
 void zkrec__tasks_wake(zkrec_client *client);
 void zkrec__tasks_tell_of_change(zkrec_client *client, const char *path, bool deleted);

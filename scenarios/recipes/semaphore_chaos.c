@@ -46,7 +46,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         zksim_test(semaphore_keeps_its_limit_despite_network_and_crashes, .seeds = 200, .must_reach = RARE_PATHS),
         zksim_test(semaphore_loses_no_permit_despite_every_fault, .seeds = 200,
-                   .replays = REPLAYS "/storm_of_resets.replay", .must_reach = RARE_PATHS),
+                   .replays = REPLAYS "/storm_of_resets.replay," REPLAYS "/closed_while_counting.replay",
+                   .must_reach = RARE_PATHS),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
