@@ -39,6 +39,7 @@ struct contender {
     uint64_t generation, asked_in_generation;
     bool is_asking;
     bool has_turn;       /* the last listing showed nobody in the way of the present node */
+    bool is_second;      /* it showed only the predecessor, and whoever comes later stands behind */
     bool is_unconfirmed; /* since a disconnect, in which another may have made a node of that name */
     bool is_watching_own_node;
     bool is_pinned, is_withdrawn;
@@ -156,16 +157,29 @@ static zkrec_status find_place(struct contender *self, struct answer *listing) {
         return status == ZKREC_OK ? take_turn(self) : status;
     }
     const char *predecessor = zkrec__queue_predecessor(names, options->marker, place, options->sharers);
+    /* Not where a downgrade can come in ahead, or leases are counted. And an election has the time to ask again. */
+    self->is_second = place == 1 && strcmp(options->marker, LOCK_MARKER) == 0 && !options->is_election;
     return predecessor ? wait_for(self, predecessor) : take_turn(self);
 }
 
-/* One that has left may only have been waiting too, so the queue has to say who is first. */
+/* As sure as a holder is of its own: it is watched, or not yet due to be. */
+static bool is_sure_of_own_node(const struct contender *self) {
+    return !self->is_unconfirmed && (self->is_watching_own_node || zkrec__now_ms() < self->own_watch_ms);
+}
+
+/* One that has left may only have been waiting too, so unless it was the only one the queue has to say who is first. */
+static void outlast_predecessor(struct contender *self) {
+    bool is_waiting = self->step > LIST_QUEUE && self->state.failure == ZKREC_OK && !self->is_withdrawn;
+    go_back_to(self, LIST_QUEUE);
+    if (is_waiting && self->is_second && is_sure_of_own_node(self)) take_turn(self);
+}
+
 static zkrec_status check_predecessor(struct contender *self, const struct answer *answer) {
     if (answer->status != ZKREC_NO_NODE && answer->status != ZKREC_OK) return answer->status;
     if (answer->status == ZKREC_OK)
         settle(self);
     else
-        self->step = LIST_QUEUE;
+        outlast_predecessor(self);
     return ZKREC_OK;
 }
 
@@ -322,8 +336,10 @@ static void on_own_change(void *owner, enum change change) {
 }
 
 static void on_predecessor_change(void *owner, enum change change) {
-    (void)change;
-    go_back_to(owner, LIST_QUEUE);
+    if (change == NODE_DELETED)
+        outlast_predecessor(owner);
+    else
+        go_back_to(owner, LIST_QUEUE);
     proceed(owner);
 }
 

@@ -1,5 +1,6 @@
 /* The mutex: what its header promises, and the triggers of reported races. */
 #include <stdio.h>
+#include <string.h>
 
 #include "async_call.h"
 
@@ -165,16 +166,20 @@ static void grant_is_in_doubt_while_disconnected_and_sure_again_after(void) {
     must(zkrec_mutex_release(a));
 }
 
-static void delete_only_node(void) {
+static void delete_node_of(const char *process) {
     char node[128];
-    snprintf(node, sizeof node, LOCK "/%s", zksim_children(LOCK)[0]);
+    for (const char *const *name = zksim_children(LOCK); *name; name++) {
+        snprintf(node, sizeof node, LOCK "/%s", *name);
+        if (strcmp(zksim_owner(node), process) == 0) break;
+    }
+    assert_string_equal(zksim_owner(node), process);
     zksim_delete(node);
 }
 
 static void grant_is_lost_with_its_node(void) {
     zkrec_grant *grant = a_holds();
     zksim_sleep((int64_t)zksim_random(100));
-    delete_only_node();
+    delete_node_of("a");
     expect(zkrec_grant_sleep(grant, SOON_MS), ZKREC_NO_NODE);
     zksim_check_no_ephemerals(NULL, LOCK, 0);
 }
@@ -186,7 +191,7 @@ static void holder_hears_of_a_deletion_that_came_before_it_watched(void) {
     zkrec_grant *grant;
     must(zkrec_mutex_acquire(b, SOON_MS, &grant));
     zksim_await(watch, 50);
-    delete_only_node();
+    delete_node_of("b");
     zksim_proceed(watch);
     expect(zkrec_grant_sleep(grant, SOON_MS), ZKREC_NO_NODE);
 }
@@ -203,6 +208,43 @@ static void short_turn_costs_three_requests(void) {
         must(zkrec_mutex_release(a));
     }
     zksim_sleep(SESSION_MS);
+}
+
+static void second_in_line_needs_no_new_listing(void) {
+    a_holds();
+    struct async_call *waiter = queue_up(b);
+    zksim_sleep(SOON_MS);
+    zksim_budget("b", 1, RECOVERY_MS); /* its delete */
+    must(zkrec_mutex_release(a));
+    expect_async_call(waiter, ZKREC_OK, SOON_MS);
+}
+
+static void third_in_line_waits_on_when_the_second_leaves(void) {
+    a_holds();
+    queue_up(b);
+    struct async_call *third = queue_up(new_mutex(spawn_client("c", (zkrec_client_options){0})));
+    zksim_sleep((int64_t)zksim_random(100));
+    zkrec_mutex_cancel(b);
+    zksim_sleep(SOON_MS);
+    assert_false(third->is_done);
+    must(zkrec_mutex_release(a));
+    expect_async_call(third, ZKREC_OK, SOON_MS);
+}
+
+static void second_in_line_that_was_held_up_finds_its_node_gone_and_queues_again(void) {
+    a_holds();
+    int watch = zksim_on(&(zksim_trigger){.process = "b", .op = "getData", .action = ZKSIM_HOLD_REQUEST});
+    struct async_call *waiter = take_a_turn(b);
+    zksim_await(watch, SOON_MS);
+    delete_node_of("b");
+    must(zkrec_mutex_release(a));
+    must(zkrec_mutex_acquire(a, SOON_MS, NULL));
+    zksim_sleep(100);
+    zksim_proceed(watch);
+    zksim_sleep(SOON_MS);
+    assert_false(waiter->is_done);
+    must(zkrec_mutex_release(a));
+    expect_async_call(waiter, ZKREC_OK, SOON_MS);
 }
 
 static void token_grows_when_the_path_is_made_anew(void) {
@@ -331,6 +373,9 @@ int main(void) {
         zksim_test(grant_is_lost_with_its_node),
         zksim_test(holder_hears_of_a_deletion_that_came_before_it_watched, .seeds = 20),
         zksim_test(short_turn_costs_three_requests, .seeds = 20),
+        zksim_test(second_in_line_needs_no_new_listing, .seeds = 20),
+        zksim_test(third_in_line_waits_on_when_the_second_leaves, .seeds = 20),
+        zksim_test(second_in_line_that_was_held_up_finds_its_node_gone_and_queues_again, .seeds = 20),
         zksim_test(token_grows_when_the_path_is_made_anew),
         zksim_test(predecessor_that_leaves_before_it_is_watched_costs_no_wait_and_no_watch),
         zksim_test(cancel_during_the_create_leaves_no_orphan),
