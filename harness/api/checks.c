@@ -113,7 +113,7 @@ void zksim_budget(const char *process, int64_t requests, int64_t per_ms) {
 }
 
 void zksim_reached(const char *label) {
-    const struct node *process = enter(__func__);
+    struct node *process = enter(__func__);
     require_argument(label, __func__, "a label");
     if (strchr(label, ',') || !labels_add(&runtime.run.outcome->labels, label, 1))
         runtime_fail(

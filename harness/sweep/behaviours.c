@@ -12,6 +12,7 @@
     X(REQUEST_ALONE, 32) \
     X(MOMENT_ALONE, 8)  /* any other, such as a certain error in reply to a certain request */ \
     X(REACTION, 16)     /* what the process does after a reply, a grant or a label */ \
+    X(OUTCOME, 16)      /* such a reaction and its reply; it counts at the request, which a branch can still hit */ \
     X(RECOVERY, 6)      /* what it does after a lost connection or a new session */ \
     X(INTERRUPTION, 6)  /* a notification, by what the process had done last */ \
     X(RETRY, 1)         /* a lost request, and its repeat */ \
@@ -29,6 +30,7 @@ struct history {
     bool is_recovering;
     uint64_t last_step, requests[2]; /* the latest first, without repeats */
     uint64_t awaited;                /* the request that has had no reply, or 0 */
+    uint32_t awaited_moment;
     /* A process cannot tell whether the write that it lost went through, so for a while it acts alike either way.
      * Only what comes of that differs, and the search has to keep a run of each. */
     enum { NO_DOUBT, IN_DOUBT, IN_DOUBT_OF_OLD_SESSION } doubt;
@@ -60,6 +62,7 @@ static void take_request(const struct finder *finder, struct history *history, u
                                                                          : RECOVERY,
                         history, request);
     history->awaited = request;
+    history->awaited_moment = finder->index;
     if (is_a_repeat) return;
     uint64_t pair = hash_number(request + history->doubt, history->requests[0]);
     see(finder, TWO_REQUESTS, pair);
@@ -73,17 +76,21 @@ static void take_step(struct history *history, uint64_t step, bool is_recovering
     history->is_recovering = is_recovering;
 }
 
+static void take_reply(const struct finder *finder, struct history *history, uint64_t reply) {
+    struct finder at_request = {finder->see, finder->context, history->awaited_moment};
+    if (history->awaited && !history->is_recovering) see(&at_request, OUTCOME, hash_number(reply, history->last_step));
+    if (history->doubt && ++history->replies_in_doubt == REPLIES_IN_DOUBT) history->doubt = NO_DOUBT;
+    history->awaited = 0;
+    take_step(history, reply, false);
+}
+
 static void take(const struct finder *finder, struct history *history, const struct moment *moment) {
     uint64_t what = moment->what;
     if (moment->kind != MOMENT_REQUEST && moment->kind != MOMENT_DISCONNECT) see(finder, MOMENT_ALONE, what);
     switch (moment->kind) {
     case MOMENT_START: *history = (struct history){0}; break;
     case MOMENT_REQUEST: take_request(finder, history, what); break;
-    case MOMENT_REPLY:
-        if (history->doubt && ++history->replies_in_doubt == REPLIES_IN_DOUBT) history->doubt = NO_DOUBT;
-        history->awaited = 0;
-        take_step(history, what, false);
-        break;
+    case MOMENT_REPLY: take_reply(finder, history, what); break;
     case MOMENT_LOST_REPLY:
         history->doubt = IN_DOUBT;
         history->replies_in_doubt = 0;

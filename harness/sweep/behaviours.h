@@ -6,11 +6,11 @@
 
 struct sighting {
     uint64_t behaviour;
-    uint32_t moment; /* the index of the last that it takes */
+    uint32_t moment; /* the index of the one to branch from */
     unsigned weight; /* how likely it is that a rare one stands for code that seldom runs */
 };
 
-/* Calls `see` for each, in the order of the moments, and as often as it occurs. */
+/* Calls `see` for each, as often as it occurs. */
 void behaviours_find(const struct moment *moments, size_t count, void (*see)(struct sighting sighting, void *context),
                      void *context);
 

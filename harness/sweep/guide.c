@@ -6,9 +6,10 @@
 
 /* The choice of a run does not wait for so many before it, which is also how many jobs can work at once. */
 enum { LEAST_LAG = 4, MOST_LAG = 64, RUNS_PER_LAG = 32 };
-/* Fresh seeds are what finds shallow bugs, and they alone vary what the scenario itself draws. After the opening their
- * share, in percent, sinks from the first figure towards the last, and is half way after so many runs. */
-enum { OPENING_RUNS = 16, FIRST_FRESH_SHARE = 50, LAST_FRESH_SHARE = 15, HALF_WAY_RUNS = 300 };
+/* Fresh seeds alone vary what the scenario itself draws. After the opening, which is plain, their share in percent
+ * sinks from the first figure towards the last, and is half way after so many runs. They branch at their first moment.
+ */
+enum { OPENING_RUNS = 16, FIRST_FRESH_SHARE = 75, LAST_FRESH_SHARE = 40, HALF_WAY_RUNS = 300 };
 enum { MOST_BEHAVIOURS = 20000, AGEING_MS = 500 };
 
 struct behaviour {
@@ -134,14 +135,15 @@ struct course guide_choose(struct guide *guide) {
     while (guide->learnt < runs_to_learn_before(place)) learn_from_next_run(guide);
     uint64_t fresh_share =
         LAST_FRESH_SHARE + (uint64_t)(FIRST_FRESH_SHARE - LAST_FRESH_SHARE) * HALF_WAY_RUNS / (HALF_WAY_RUNS + place);
-    struct behaviour *origin = random_below(&guide->random, 100) < fresh_share ? NULL : pick_behaviour(guide);
+    struct behaviour *origin = random_percent(&guide->random, (unsigned)fresh_share) ? NULL : pick_behaviour(guide);
     struct course course = origin ? origin->course : (struct course){.seed = settings_seed(guide->settings, place)};
     if (origin) {
         origin->branches++;
         origin->time_ms += AGEING_MS;
-        course.branches.each[course.branches.count++] =
-            (struct branch){origin->moment, (uint32_t)random_next(&guide->random)};
     }
+    if (origin || place >= OPENING_RUNS)
+        course.branches.each[course.branches.count++] =
+            (struct branch){origin ? origin->moment : 0, (uint32_t)random_next(&guide->random)};
     return guide->pending[pending_index(place)].course = course;
 }
 

@@ -94,6 +94,8 @@ static bool find_op_index(enum zk_op wanted, unsigned *index) {
 }
 
 static const struct kind *pick_kind_for(struct mix *mix, struct node *process, const struct zk_request *request) {
+    static const struct kind overtaken = {CHAOS_NETWORK, OVERTAKE_REQUEST,   VERB_ON,
+                                          A_PROCESS,     UNDER_READ_TIMEOUT, NONE};
     unsigned op_index, earlier_op_index = process->recent_ops[0];
     if (!find_op_index(request->op, &op_index)) return NULL;
     bool is_ping = request->op == ZK_PING; /* the client library's own, so no step of the program */
@@ -102,8 +104,9 @@ static const struct kind *pick_kind_for(struct mix *mix, struct node *process, c
         process->recent_ops[0] = op_index;
     }
 
+    if (mix->manner == CASCADE) return cascade_pick_hit(mix, process, request);
+    if (mix->manner == RACING) return request->watch ? if_in_mix(mix, &overtaken) : NULL;
     const struct kind *kind = NULL;
-    if (branch_decides(mix, process, request, &kind)) return kind;
     if (mix->targets_grants && may_grant(mix, earlier_op_index, op_index)) kind = pick_stale_grant(mix);
     if (kind == NULL) kind = pick_repeated_loss(mix, process, op_index);
     if (kind) return kind;

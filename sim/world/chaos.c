@@ -154,11 +154,14 @@ static bool locate_trigger(const struct chaos *chaos, const struct node *process
 void chaos_aim(const struct stream *stream, const struct zk_request *request) {
     struct node *process = stream->client.node;
     struct world *world = process->world;
-    const struct chaos *chaos = world->chaos;
+    struct chaos *chaos = world->chaos;
     if (!is_choosing(chaos)) return;
     add_message(process, request);
     struct command fault;
     if (!aim_draw_at_message(chaos->mix, stream, request, &fault)) return;
+    int64_t pause_us;
+    if (chaos->mix->manner == CASCADE && cascade_draw_sequel(chaos->mix, &pause_us))
+        world_set_timer(world, &chaos->timer, world->now_us + pause_us);
 
     struct buffer pattern = {0};
     if (request->op != ZK_AUTH && bytes_start_with(request->path, bytes_of("/")))
@@ -248,9 +251,10 @@ void chaos_reseed(struct world *world, uint64_t seed) {
 void chaos_branch(const struct node *process, bool is_at_a_message, uint64_t seed) {
     struct chaos *chaos = process->world->chaos;
     seed_mix(chaos, seed);
-    if (is_choosing(chaos))
-        world_set_timer(chaos->world, &chaos->timer,
-                        branch_begin(chaos->mix, chaos->classes, process, is_at_a_message));
+    branch_choose_manner(chaos->mix);
+    if (!is_choosing(chaos)) return;
+    int64_t pause_us = branch_begin(chaos->mix, chaos->classes, process, is_at_a_message);
+    world_set_timer(chaos->world, &chaos->timer, chaos->world->now_us + pause_us);
 }
 
 const char *chaos_faults(const struct world *world) { return buffer_text(&world->chaos->faults); }

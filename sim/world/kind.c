@@ -128,6 +128,7 @@ static int64_t draw_extent(struct mix *mix, enum extent extent, int64_t timeout_
     switch (extent) {
     case BRIEF: return rounded_us(random_at_any_scale(random, MILLISECOND_US, timeout_us / 6));
     case UNDER_READ_TIMEOUT: return rounded_us(timeout_us * 3 / 5);
+    case WITHIN_THE_TIMEOUT: return rounded_us(random_at_any_scale(random, timeout_us / 16, timeout_us));
     case ANY_LENGTH: return rounded_us(any_length_us(mix, timeout_us));
     case UNTIL_EXPIRY: return rounded_us(surely_expired_us(mix, timeout_us));
     case CLOCK_STEP: return sign * rounded_us(random_at_any_scale(random, MILLISECOND_US, LONGEST_CLOCK_STEP_US));
@@ -137,7 +138,9 @@ static int64_t draw_extent(struct mix *mix, enum extent extent, int64_t timeout_
 }
 
 bool kind_draw(const struct kind *kind, struct mix *mix, struct node *victim, struct command *fault) {
-    if (victim == NULL || victim->is_spared || !is_healthy(victim) || mix->faults_left == 0) return false;
+    if (victim == NULL || victim->is_spared || !is_healthy(victim)) return false;
+    bool mends_nothing = kind_only_reorders(kind) && kind->action != NO_ACTION;
+    if (mix->faults_left == 0 && !(mix->manner == CASCADE && mends_nothing)) return false;
     if (kind->victim == THE_ENSEMBLE && count_spared_servers(mix->world) > 0) return false;
     if (!kind_only_reorders(kind)) mix->faults_left--;
     name_victims(mix, kind->victim, victim);

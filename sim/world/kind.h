@@ -20,6 +20,7 @@ enum extent {
     NONE,
     BRIEF,              /* up to a sixth of the timeout */
     UNDER_READ_TIMEOUT, /* just short of the two thirds after which a client gives up on a silent connection */
+    WITHIN_THE_TIMEOUT, /* from a sixteenth of it */
     ANY_LENGTH,         /* one of the mix's lengths */
     UNTIL_EXPIRY,
     CLOCK_STEP, /* either way */

@@ -94,10 +94,12 @@ bool mix_choose(struct mix *mix, unsigned classes) {
     if (classes == 0) return false;
 
     mix->classes = classes;
+    if (mix->manner == RACING && !(classes & CHAOS_NETWORK)) mix->manner = CASCADE;
     choose_weights(mix);
     /* Now and then only the order of messages is upset: a broken connection makes a client look at everything
      * afresh, which hides that it had missed something. */
-    mix->only_reorders = classes & CHAOS_NETWORK && random_one_in(random, ONLY_REORDERS_ODDS);
+    mix->only_reorders = mix->manner != CASCADE && classes & CHAOS_NETWORK &&
+                         (mix->manner == RACING || random_one_in(random, ONLY_REORDERS_ODDS));
     for (size_t i = 0; mix->only_reorders && i < COUNT(KINDS); i++)
         mix->weights[i] = KINDS[i].amount == UNDER_READ_TIMEOUT ? HEAVY : KINDS[i].amount == BRIEF ? LIGHT : OFF;
     /* For the same reason some seeds stop early, and leave the damage in place for the checks. */
@@ -106,11 +108,12 @@ bool mix_choose(struct mix *mix, unsigned classes) {
         mix->faults_left = (uint64_t)random_at_any_scale(random, LEAST_FAULTS_BEFORE_A_STOP, MOST_FAULTS_BEFORE_A_STOP);
     mix->loses_retries = random_one_in(random, LOSES_RETRIES_ODDS);
     mix->last_loss.kind = NULL;
-    mix->branch = (struct branch_aim){0};
+    mix->first_victim = NULL;
     mix->targets_grants = !mix->only_reorders && random_one_in(random, TARGETS_GRANTS_ODDS);
     mix->lengths = (unsigned)random_between(random, 1, (1 << LENGTH_COUNT) - 1);
     mix->mean_gap_eighths = RANDOM_PICK(random, gaps);
     aim_choose_odds(mix);
+    if (mix->manner == CASCADE) cascade_choose(mix);
     return true;
 }
 
@@ -131,6 +134,7 @@ int64_t mix_session_timeout_us(const struct mix *mix, const struct node *node) {
 /* Some faults come in bursts, so that the second finds the recovery from the first under way. */
 int64_t mix_pause_us(struct mix *mix) {
     enum { BURST_ODDS = 4 };
+    if (mix->manner == CASCADE) return cascade_pause_us(mix);
     int64_t mean_ms = mix_session_timeout_us(mix, NULL) / MILLISECOND_US * mix->mean_gap_eighths / 8;
     bool in_a_burst = random_one_in(&mix->random, BURST_ODDS);
     int64_t pause_ms =
@@ -173,6 +177,7 @@ const struct kind *mix_pick_kind(struct mix *mix, const struct zk_request *reque
 }
 
 bool mix_draw_timed(struct mix *mix, struct command *fault) {
-    const struct kind *kind = mix_pick_kind(mix, NULL);
+    if (mix->manner == RACING) return false;
+    const struct kind *kind = mix->manner == CASCADE ? cascade_pick_timed(mix) : mix_pick_kind(mix, NULL);
     return kind && kind_draw(kind, mix, kind_pick_victim(kind, mix), fault);
 }

@@ -5,10 +5,19 @@
 
 #include "sim/world/chaos.h"
 
-enum { MOST_KINDS = 56, MOST_OPS = 32 };
+enum { MOST_KINDS = 56, MOST_OPS = 32, MOST_FAULTS_IN_A_CASCADE = 64 };
 
 /* Of a fault, against its victim's session timeout. */
 enum length { INSTANT, SHORT, AROUND_TWO_THIRDS, AROUND_THE_TIMEOUT, PAST_EXPIRY, LONG, LENGTH_COUNT };
+
+/* Only a branch of a guided search is not ordinary. */
+enum manner {
+    ORDINARY,
+    CASCADE,
+    /* Every read that sets a watch is overtaken, and nothing else happens. Losing a race once is common, but a livelock
+     * needs it lost every time. Faults that cost a retry each would take sound code over its budget. */
+    RACING,
+};
 
 /* Operations are numbered as zk_op_at does. */
 struct mix {
@@ -33,11 +42,9 @@ struct mix {
         const struct node *process;
         unsigned op_index;
     } last_loss;
-    struct branch_aim {
-        const struct node *process; /* whose next messages are hit */
-        unsigned hits_left;
-        bool has_hit, loses_every_race;
-    } branch;
+    enum manner manner;
+    unsigned favoured_class;
+    const struct node *first_victim; /* of a cascade, until its next message has been hit */
 
     /* Of the fault that was drawn last, which borrows them until the next draw. */
     struct buffer nodes, others;
@@ -60,11 +67,20 @@ bool mix_draw_timed(struct mix *mix, struct command *fault);
 
 /* ---- branch.c ---- */
 
-/* Chooses a new mix, and returns when its first timed fault is due. */
+void branch_choose_manner(struct mix *mix);
+/* While chaos is under way: chooses a new mix, and returns the pause until its first timed fault. */
 int64_t branch_begin(struct mix *mix, unsigned classes, const struct node *process, bool is_at_a_message);
-/* Whether it is for the branch to say what happens to this message. Then `*kind` is that, or NULL for nothing. */
-bool branch_decides(struct mix *mix, const struct node *process, const struct zk_request *request,
-                    const struct kind **kind);
+
+/* ---- cascade.c ---- */
+
+/* Adapts a mix that has just been chosen. */
+void cascade_choose(struct mix *mix);
+int64_t cascade_pause_us(struct mix *mix);
+/* After a fault at a message: whether the next timed fault is to come soon, and then after what pause. */
+bool cascade_draw_sequel(struct mix *mix, int64_t *pause_us);
+/* These two give NULL for no fault this time. */
+const struct kind *cascade_pick_timed(struct mix *mix);
+const struct kind *cascade_pick_hit(struct mix *mix, const struct node *process, const struct zk_request *request);
 
 /* ---- aim.c ---- */
 

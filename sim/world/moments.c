@@ -27,13 +27,29 @@ static uint64_t hash_request(const struct zk_request *request) {
     return hash;
 }
 
-static void add(const struct node *process, enum moment_kind kind, uint64_t particulars) {
+static void extend_trail(struct node *process, enum moment_kind kind, uint64_t what) {
+    struct trail *trail = &process->trail;
+    uint64_t from_last_step = hash_number(trail->last_step, what);
+    uint32_t *visits = &process->world->visits[from_last_step % COUNT(process->world->visits)];
+    switch (kind) {
+    case MOMENT_NOTIFICATION: trail->visits = ++*visits; break;
+    case MOMENT_REQUEST: *trail = (struct trail){from_last_step, ++*visits, trail->is_recovering}; break;
+    case MOMENT_DISCONNECT: *trail = (struct trail){from_last_step, .is_recovering = true}; break;
+    case MOMENT_NEW_SESSION: trail->last_step = what; break;
+    case MOMENT_START:
+    case MOMENT_REPLY: *trail = (struct trail){.last_step = what}; break;
+    default: break;
+    }
+}
+
+static void add(struct node *process, enum moment_kind kind, uint64_t particulars) {
     struct world *world = process->world;
+    uint64_t what = hash_number(hash_number(0, kind), particulars);
+    extend_trail(process, kind, what);
     size_t index = world->moments->count;
     if (index == MOST_MOMENTS) return;
-    world->moments->each[world->moments->count++] =
-        (struct moment){hash_number(hash_number(0, kind), particulars), process->address,
-                        (uint32_t)(world->now_us / MILLISECOND_US), kind, chaos_is_running(world)};
+    world->moments->each[world->moments->count++] = (struct moment){
+        what, process->address, (uint32_t)(world->now_us / MILLISECOND_US), kind, chaos_is_running(world)};
     for (size_t i = 0; i < world->branches->count; i++) {
         if (world->branches->each[i].moment != index) continue;
         chaos_branch(process, kind == MOMENT_REQUEST || kind == MOMENT_NOTIFICATION, world->branches->each[i].seed);
@@ -41,7 +57,7 @@ static void add(const struct node *process, enum moment_kind kind, uint64_t part
     }
 }
 
-void moment_note(const struct node *process, enum moment_kind kind, const char *name) {
+void moment_note(struct node *process, enum moment_kind kind, const char *name) {
     if (process->world->moments) add(process, kind, hash_masked(0, bytes_of(name)));
 }
 
@@ -62,7 +78,7 @@ void moment_note_notification(const struct stream *stream, const struct zk_messa
 
 void moment_note_reply(const struct stream *stream, const struct zk_message *reply, bool is_lost) {
     const struct zk_request *request = reply->request;
-    const struct node *process = stream->client.node;
+    struct node *process = stream->client.node;
     if (!is_followed(stream) || request->op == ZK_NOTIFICATION) return;
     if (is_lost) {
         if (zk_request_is_write(request) && reply->error == ZK_OK) add(process, MOMENT_LOST_REPLY, 0);

@@ -45,7 +45,7 @@ struct branches {
 };
 
 /* These do nothing unless the world has `moments`. `name` may be NULL. */
-void moment_note(const struct node *process, enum moment_kind kind, const char *name);
+void moment_note(struct node *process, enum moment_kind kind, const char *name);
 /* Before chaos aims at the request or notification, so that a branch can hit that very one. */
 void moment_note_request(const struct stream *stream, const struct zk_request *request);
 void moment_note_notification(const struct stream *stream, const struct zk_message *notification);

@@ -47,6 +47,8 @@ static inline int64_t random_between(struct random *random, int64_t least, int64
 
 static inline bool random_one_in(struct random *random, uint64_t odds) { return random_below(random, odds) == 0; }
 
+static inline bool random_percent(struct random *random, unsigned chance) { return random_below(random, 100) < chance; }
+
 /* As likely in each power of two as in any other. */
 static inline int64_t random_at_any_scale(struct random *random, int64_t least, int64_t most) {
     int doublings = 0;

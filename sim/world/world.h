@@ -69,6 +69,11 @@ struct node {
     int64_t spending_since_us, spent;
     int64_t triggered_us;   /* when a trigger last had its effect on it */
     unsigned recent_ops[2]; /* of its latest two messages, as zk_op_at numbers them */
+    struct trail {          /* only for a guided search */
+        uint64_t last_step; /* a hash of its latest request, reply or trouble */
+        uint32_t visits;    /* how often a process of this run has come to its latest message from the same step */
+        bool is_recovering; /* it has had no reply since it lost its connection */
+    } trail;
     struct recent_message *recent_messages;
     int recent_message_count;
     struct output *output;
@@ -126,6 +131,7 @@ struct world {
     struct world_driver driver;
     struct trace *trace; /* NULL when nobody will read one */
     const struct plan *plan;
+    uint32_t visits[1024];   /* for the trails, by a hash; a collision only blurs them */
     struct moments *moments; /* these two only in a guided search */
     const struct branches *branches;
     struct buffer error, line;
