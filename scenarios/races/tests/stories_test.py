@@ -21,6 +21,7 @@ CAUSES = {
     "D03": ["create /services/0", "lose-request on a's getChildren", "a reconnect"],
     "D04": ["restart one", "lose-request on one's multi", r"session 1 \(one\) expired"],
     "D09": ["isolate a", "b setData /lease: ok", "a fenced write .*refused"],
+    "D11": ["restart coordinator", "pause a", "restart coordinator", "a multi .*: ok", "coordinator setData"],
     "E01": ["a hold lock", "c watch: .*1 deleted", "b delete .*1: ok", "c hold lock"],
     "E02": ["kill zk1,zk2", "a connection .* quorum", "a connect .* session 4", "a hold", r"1 \(a\) expired", "b hold"],
     "E03": ["stop a/0", "a hold lock", "a delete", "b watch", "b hold lock"],
