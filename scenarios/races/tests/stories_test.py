@@ -22,6 +22,7 @@ CAUSES = {
     "D04": ["restart one", "lose-request on one's multi", r"session 1 \(one\) expired"],
     "D09": ["isolate a", "b setData /lease: ok", "a fenced write .*refused"],
     "D11": ["restart coordinator", "pause a", "restart coordinator", "a multi .*: ok", "coordinator setData"],
+    "D12": ["pause b", "restart a", "a connect .* session 3", "a setData /round"],
     "E01": ["a hold lock", "c watch: .*1 deleted", "b delete .*1: ok", "c hold lock"],
     "E02": ["kill zk1,zk2", "a connection .* quorum", "a connect .* session 4", "a hold", r"1 \(a\) expired", "b hold"],
     "E03": ["stop a/0", "a hold lock", "a delete", "b watch", "b hold lock"],
