@@ -6,7 +6,7 @@
 enum { FIRST_SEED = 5000001, STARTS = 7, MOST_RUNS = 10000, FIXED_RUNS = 2000, LEAST_GAIN = 5, MOST_IN_A_HALF = 16 };
 
 /* The guided search was tuned on those up to this one. It first met the others when that was over. */
-#define LAST_TUNED_ON "D04"
+#define LAST_TUNED_ON "D08"
 
 static bool print_half(bool is_tuned_on, double *typical_gain) {
     double gains[MOST_IN_A_HALF];

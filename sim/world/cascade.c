@@ -45,6 +45,7 @@ static const struct choice {
     {{0, 0, 0, 0, 4}, {CHAOS_SERVERS, NO_ACTION, VERB_LAG, A_SERVER, BRIEF, UNTIL_EXPIRY}},
     {{0, 0, 0, 0, 1}, {CHAOS_SERVERS, NO_ACTION, VERB_KILL, A_MAJORITY, NONE, UNTIL_EXPIRY}},
     {{0, 0, 0, 0, 1}, {CHAOS_SERVERS, NO_ACTION, VERB_KILL, A_SERVER, NONE, WITHIN_THE_TIMEOUT}},
+    {{0, 0, 0, 0, 2}, {CHAOS_CLOCKS, NO_ACTION, VERB_STEP_CLOCK, A_PROCESS, CLOCK_STEP, NONE}},
     {{3, 3, 3, 1, 3}, {0}},
 };
 
@@ -63,7 +64,7 @@ static const struct kind *pick_kind(struct mix *mix, enum occasion occasion, con
 
 void cascade_choose(struct mix *mix) {
     static const unsigned classes[] = {CHAOS_NETWORK, CHAOS_NETWORK, CHAOS_NETWORK, CHAOS_CRASHES,
-                                       CHAOS_STALLS,  CHAOS_EXPIRY,  CHAOS_SERVERS};
+                                       CHAOS_STALLS,  CHAOS_EXPIRY,  CHAOS_SERVERS, CHAOS_CLOCKS};
     mix->favoured_class = RANDOM_PICK(&mix->random, classes);
     bool stops_early = random_percent(&mix->random, STOPS_EARLY_CHANCE);
     mix->faults_left =
