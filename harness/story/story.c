@@ -13,6 +13,7 @@ enum {
     LEAST_TOLD = 50,
     LEAST_LINES = 5, /* a shorter story is filled up with less relevant rows */
     LEAST_REPEATS = 5,
+    MOST_OTHER_FAULTS = 6,
 };
 
 struct candidate {
@@ -124,6 +125,24 @@ static void tell(struct story *story, const struct rows *rows, const struct cand
     story->lines[story->count++] = line;
 }
 
+static bool is_told(const struct story *story, size_t row) {
+    for (size_t i = 0; i < story->count; i++)
+        if (story->lines[i].row == row) return true;
+    return false;
+}
+
+/* A script's faults are there for a reason, even where no rule leads to them. If they are few, they get what room is
+ * left, the latest first. */
+static void tell_other_faults(struct story *story, const struct rows *rows, size_t end) {
+    size_t faults[MOST_OTHER_FAULTS], count = 0;
+    for (size_t at = end; (at = find_last(rows, 0, at, ROWS(KIND(FAULT), .is = is_harmful))) != NO_ROW;) {
+        if (count == MOST_OTHER_FAULTS) return;
+        faults[count++] = at;
+    }
+    for (size_t i = 0; i < count && story->count < MOST_STORY_LINES; i++)
+        if (!is_told(story, faults[i])) story->lines[story->count++].row = faults[i];
+}
+
 struct story story_of(const struct rows *rows) {
     size_t failure = find_first(rows, 0, NO_ROW, ROWS(KIND(FAILURE)));
     struct search *search = NEW(struct search);
@@ -139,6 +158,7 @@ struct story story_of(const struct rows *rows) {
         bool fills_a_gap = story.count < LEAST_LINES && is_loud(&rows->each[candidate->row]);
         if (candidate->merit >= LEAST_TOLD || fills_a_gap) tell(&story, rows, candidate);
     }
+    tell_other_faults(&story, rows, search->end);
     qsort(story.lines, story.count, sizeof *story.lines, by_row);
     free(search);
     return story;
