@@ -5,7 +5,7 @@
 #include "harness/tests/election.h"
 #include "harness/tests/support.h"
 
-enum { STAIRS = 7, RUNS = 400 };
+enum { STAIRS = 7, WRITERS = 6, RUNS = 400 };
 
 /* Each stair is reached only by losing the request of the one below, and with no trouble in between. They take turns
  * between two operations, since plain chaos knows how to lose the same one again and again. */
@@ -56,6 +56,48 @@ static void without_a_replay_file_the_report_tells_how_to_search_again(void **st
     *strstr(settings, " ZKSIM_FILTER") = '\0';
     for (char *blank; (blank = strchr(settings, ' '));) *blank = ';';
     assert_int_equal(run_quietly(staircase, (zksim_options){0}, settings).digest, found.digest);
+}
+
+/* No process sees what becomes of another, so no run comes closer to the failure in any way that shows. */
+static int writes_lost;
+
+static void write_once(void *unused) {
+    (void)unused;
+    zhandle_t *zk = zookeeper_init(zksim_hosts(), NULL, SESSION_TIMEOUT_MS, NULL, NULL, 0);
+    char path[] = {'/', *zksim_self(), '\0'};
+    zksim_sleep(200);
+    if (zoo_state(zk) == ZOO_CONNECTED_STATE && zoo_delete(zk, path, -1) == ZCONNECTIONLOSS) writes_lost++;
+    zksim_sleep(10000);
+}
+
+static void writers(unsigned classes) {
+    static const char *const names[WRITERS] = {"p", "q", "r", "s", "t", "u"};
+    start_cluster(3);
+    for (int i = 0; i < WRITERS; i++) zksim_spawn(names[i], write_once, NULL);
+    zksim_sleep(199);
+    zksim_chaos(100, classes);
+}
+
+static void all_lose_their_writes(void) {
+    writers(ZKSIM_NETWORK);
+    zksim_check(writes_lost < WRITERS, "all at once");
+}
+
+static void a_cascade_makes_faults_coincide_that_show_nothing_on_the_way(void **state) {
+    (void)state;
+    assert_false(run_quietly(all_lose_their_writes, (zksim_options){.seeds = RUNS}, NULL).failed);
+    zksim_options guided = {.seeds = RUNS, .search = "guided"};
+    assert_contains(run_quietly(all_lose_their_writes, guided, "ZKSIM_SHRINK=0").message, "all at once");
+}
+
+static void none_loses_its_write(void) {
+    writers(ZKSIM_CLOCKS);
+    zksim_check(writes_lost == 0, "a fault of the network");
+}
+
+static void branches_keep_to_the_classes_of_the_scenario(void **state) {
+    (void)state;
+    assert_false(run_quietly(none_loses_its_write, (zksim_options){.seeds = 60, .search = "guided"}, NULL).failed);
 }
 
 static void chaotic_election(void) {
@@ -139,6 +181,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_climbs_where_plain_seeds_do_not_and_its_replay_file_needs_no_search),
         cmocka_unit_test(without_a_replay_file_the_report_tells_how_to_search_again),
+        cmocka_unit_test(a_cascade_makes_faults_coincide_that_show_nothing_on_the_way),
+        cmocka_unit_test(branches_keep_to_the_classes_of_the_scenario),
         cmocka_unit_test(the_same_settings_give_the_same_runs_whatever_the_jobs),
         cmocka_unit_test(shards_share_no_seed),
         cmocka_unit_test(ids_are_nothing_new_but_a_label_is),
