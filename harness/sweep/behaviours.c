@@ -27,10 +27,10 @@ enum view { VIEWS(VIEW_ENUMERATOR) };
 enum { MOST_HISTORIES = 256, REPLIES_IN_DOUBT = 5 };
 
 struct history {
-    bool is_recovering;
     uint64_t last_step, requests[2]; /* the latest first, without repeats */
     uint64_t awaited;                /* the request that has had no reply, or 0 */
     uint32_t awaited_moment;
+    bool is_recovering;
     /* A process cannot tell whether the write that it lost went through, so for a while it acts alike either way.
      * Only what comes of that differs, and the search has to keep a run of each. */
     enum { NO_DOUBT, IN_DOUBT, IN_DOUBT_OF_OLD_SESSION } doubt;
