@@ -172,14 +172,20 @@ static void call_that_races_with_expiry_is_answered(void) {
 
 static bool expires_within_multi;
 
+/* libzookeeper leaks the request then, and ci/libzookeeper-leaks.txt knows this function by name. */
+__attribute__((noinline)) static int expire_and_send(__typeof__(zoo_amulti) *send, zhandle_t *handle,
+                                                     const zoo_op_t *op, zoo_op_result_t *result,
+                                                     void_completion_t then, const void *context) {
+    zksim_expire("a");
+    zksim_eventually(zoo_state(handle) == ZOO_EXPIRED_SESSION_STATE, RECOVERY_MS);
+    return send(handle, 1, op, result, then, context);
+}
+
 /* Stands before libzookeeper's own, to hold the caller up just after the library has looked at the handle. */
 int zoo_amulti(zhandle_t *handle, int count, const zoo_op_t *ops, zoo_op_result_t *results, void_completion_t then,
                const void *context) {
-    if (expires_within_multi) {
-        zksim_expire("a");
-        zksim_eventually(zoo_state(handle) == ZOO_EXPIRED_SESSION_STATE, RECOVERY_MS);
-    }
     __typeof__(zoo_amulti) *original = dlsym(RTLD_NEXT, "zoo_amulti");
+    if (expires_within_multi) return expire_and_send(original, handle, ops, results, then, context);
     return original(handle, count, ops, results, then, context);
 }
 
