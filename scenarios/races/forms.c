@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "kinds/search.h"
@@ -37,7 +38,8 @@ zksim_result run_form(struct form form, uint64_t first_seed, uint64_t seeds) {
 zksim_result run_quietly(struct form form, uint64_t first_seed, uint64_t seeds, bool shrinks) {
     int saved = dup(STDERR_FILENO), nowhere = open("/dev/null", O_WRONLY);
     dup2(nowhere, STDERR_FILENO);
-    char *folder = strdup(getenv("ZKSIM_OUT"));
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", getenv("ZKSIM_OUT"));
     if (!shrinks) {
         setenv("ZKSIM_SHRINK", "0", 1);
         setenv("ZKSIM_OUT", "/dev/null", 1); /* or its files would take the names of a shrunk run's */
@@ -45,7 +47,6 @@ zksim_result run_quietly(struct form form, uint64_t first_seed, uint64_t seeds, 
     zksim_result result = run_form(form, first_seed, seeds);
     unsetenv("ZKSIM_SHRINK");
     setenv("ZKSIM_OUT", folder, 1);
-    free(folder);
     dup2(saved, STDERR_FILENO);
     close(saved);
     close(nowhere);
