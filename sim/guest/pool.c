@@ -14,6 +14,7 @@
 
 #include "sim/guest/kernel.h"
 #include "sim/guest/programs.h"
+#include "sim/runtime/time_stamps.h"
 
 enum { LEAST_OWN_DESCRIPTOR = 600 };
 /* Apart from what the kernel hands out, so that a run's other addresses do not depend on it. */
@@ -92,6 +93,7 @@ static void keep_to_own_core(int pid) {
 
 const struct answer *pool_exchange(unsigned slot, struct bytes orders) {
     const char *name = current_thread->process->node->name;
+    time_stamps_trap();
     if (!take_turns(slot, orders))
         runtime_fail(
             "the real process of %s has died: the machine killed it, or it wrote over zksim's part of its memory",

@@ -11,6 +11,7 @@
 #include "sim/runtime/disk.h"
 #include "sim/runtime/handlers.h"
 #include "sim/runtime/locks.h"
+#include "sim/runtime/time_stamps.h"
 
 enum { MOST_FRAMES = 32, MOST_THREADS_SHOWN = 96, MOST_NODES_NAMED = 24, WATCHDOG_LOOKS = 10 };
 
@@ -318,6 +319,8 @@ static bool is_nested(const void *context) {
 }
 
 static void on_crash(int number, siginfo_t *info, void *context) {
+    /* The instruction runs again. A true fault of this kind, such as a pointer with high bits set, then comes back. */
+    if (time_stamps_lift_trap() && number == SIGSEGV && info->si_code == SI_KERNEL) return;
     bool has_overflowed =
         number == SIGSEGV && current_thread && fiber_overflowed_at(current_thread->fiber, info->si_addr);
     if (is_nested(context)) end_for(runtime.open_crash, false);

@@ -11,6 +11,7 @@
 #include "sim/runtime/real_files.h"
 #include "sim/runtime/sanitizers.h"
 #include "sim/runtime/spins.h"
+#include "sim/runtime/time_stamps.h"
 #include "sim/world/probes.h"
 #include "sim/world/triggers.h"
 #include "sim/world/tunnels.h"
@@ -95,6 +96,7 @@ void runtime_run(const struct run *run) {
     scheduler_run();
     if (run->spin_us > 0) spins_set_tick(0);
     diagnosis_finish();
+    time_stamps_lift_trap();
     fibers_end();
     sanitizers_ignore_allocations(was_ignoring);
     check_for_leaks();

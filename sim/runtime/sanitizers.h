@@ -7,6 +7,7 @@
 
 #define IF_LINKED __attribute__((weak, visibility("default")))
 
+IF_LINKED void __sanitizer_set_report_path(const char *path); /* every sanitizer has this one */
 IF_LINKED void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size);
 IF_LINKED void __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_size);
 IF_LINKED void __asan_unpoison_memory_region(const volatile void *start, size_t size);

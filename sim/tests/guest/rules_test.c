@@ -274,6 +274,19 @@ static void a_function_in_a_program(void) {
     zksim_call("a", do_nothing, NULL);
 }
 
+/* While guests run, rdtsc traps in the run's own process too. */
+static void linked_in_code_may_use_rdtsc_beside_a_program(void) {
+    for (int i = 0; i < 2; i++) {
+        run_shell(i ? "b" : "a", "true");
+        assert_true(__builtin_ia32_rdtsc() > 0);
+    }
+}
+
+static void an_address_that_faults_as_rdtsc_does(void) {
+    run_shell("a", "true");
+    __asm__ volatile("movb $0, (%0)" : : "r"(UINT64_C(1) << 63));
+}
+
 int main(void) {
     scratch();
     const struct CMUnitTest tests[] = {
@@ -292,6 +305,8 @@ int main(void) {
         fails_with(a_missing_program, "a cannot run no-such-program: No such file"),
         fails_with(a_function_in_a_program, "which is a whole program"),
         fails_with(an_unknown_call, "calls kcmp, which is not simulated"),
+        passing(linked_in_code_may_use_rdtsc_beside_a_program),
+        fails_with(an_address_that_faults_as_rdtsc_does, "crashed with SIGSEGV"),
         cmocka_unit_test(no_packet_leaves),
         passing(peers_find_each_other_by_name_until_they_are_parted),
         passing(faults_and_triggers_reach_a_client),
