@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import os
-import signal
 import socket
 import subprocess
 import tempfile
@@ -16,7 +15,6 @@ from protocol import MAX_BUFFER, ProbeError
 TICK_MS = 2000
 NEVER_MS = 2_000_000_000
 START_SECONDS = 90
-JAVA_SECONDS = 3600  # ends a server whose parent was killed
 
 # What both servers are started with. The real one's release is that of $CLASSPATH.
 Setup = collections.namedtuple("Setup", "stock max_buffer", defaults=(False, MAX_BUFFER))
@@ -81,7 +79,7 @@ class JavaServer:
         if self.setup.max_buffer != MAX_BUFFER:
             properties.append(f"jute.maxbuffer={self.setup.max_buffer}")
         self.process = subprocess.Popen([
-            "timeout", "--foreground", "--signal=KILL", str(JAVA_SECONDS),
+            "setpriv", "--pdeathsig", "KILL",  # so it ends with this process, even if that is killed
             "java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
             "-cp", os.environ["CLASSPATH"], *("-D" + setting for setting in properties),
             "org.apache.zookeeper.server." + self.main_class, self.folder / "zoo.cfg"])
@@ -96,12 +94,11 @@ class JavaServer:
 
     def signal(self, number):
         self.require_alive()
-        wrapper = self.process.pid
-        os.kill(int(Path(f"/proc/{wrapper}/task/{wrapper}/children").read_text()), number)
+        self.process.send_signal(number)
 
     def kill(self):
         if self.process:
-            self.process.send_signal(signal.SIGALRM)  # timeout(1) then kills its child, and waits for it
+            self.process.kill()
             self.process.wait()
             self.process = None
 
