@@ -10,10 +10,6 @@ from measure import family_megabytes, measure
 from rows import Row, growth_row, ratio_row
 from sweeps import curators_rate
 
-# The language, its example, the seeds of a sweep, and the target.
-LANGUAGES = [("C", "leader_daemon", 1000, 250), ("Go", "go_lock", 1000, 200), ("Python", "kazoo_lock", 500, 100),
-             ("Node", "node_leader", 200, 30), ("the JVM", "curator_leader", 100, 7)]
-
 
 def scenario_of(build: Path, example: str) -> Path:
     return build / f"scenarios/programs/{example}.scenario"
@@ -31,10 +27,22 @@ def sweep(build: Path, scenario: Path, seeds: int) -> list[str]:
     return ["env", f"ZKSIM_SEEDS={seeds}", "ZKSIM_JOBS=1", str(build / "zksim"), "run", str(scenario)]
 
 
+def without_jit(scenario: Path) -> Path:
+    interpreted = scenario.with_stem(f"{scenario.stem}_interpreted")
+    before, after = scenario.read_text().split("-- java ")
+    interpreted.write_text(f"{before}-- java -Xint {after}")
+    return interpreted
+
+
 def failover(build: Path, class_path: str) -> Iterator[Row]:
-    curator = curators_rate(class_path, 4000, 500)
-    for language, example, seeds, target in LANGUAGES:
-        command = sweep(build, failover_of(build, example), seeds)
+    curator, jvm = curators_rate(class_path, 4000, 500), failover_of(build, "curator_leader")
+    for language, scenario, seeds, target in [("C", failover_of(build, "leader_daemon"), 1000, 250),
+                                              ("Go", failover_of(build, "go_lock"), 1000, 200),
+                                              ("Python", failover_of(build, "kazoo_lock"), 500, 100),
+                                              ("Node", failover_of(build, "node_leader"), 200, 30),
+                                              ("the JVM", jvm, 100, 7),
+                                              ("the JVM with `-Xint`", without_jit(jvm), 100, 7)]:
+        command = sweep(build, scenario, seeds)
         rate = seeds / statistics.median(measure(command, {}, one_core=True, most_seconds=3600).seconds
                                          for _ in range(3))
         yield ratio_row(f"Failovers a second of whole programs, {language}", f"{rate:.1f}", f"{curator:.2f}",
