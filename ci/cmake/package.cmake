@@ -24,7 +24,8 @@ endfunction()
 # They keep their folders, and so their links to each other.
 function(zksim_install_manuals)
   file(GLOB_RECURSE pages RELATIVE "${PROJECT_SOURCE_DIR}" ci/*.md ci/workflows/* harness/*.md harness/*.png
-       harness/include/* recipes/*.md recipes/include/* scenarios/*.md scenarios/examples/* sim/*.md)
+       harness/include/* recipes/*.md recipes/include/* scenarios/*.md scenarios/examples/*
+       scenarios/programs/* sim/*.md)
   foreach(page README.md ${pages})
     cmake_path(GET page PARENT_PATH folder)
     set(kind FILES)

@@ -4,22 +4,24 @@
 #include "harness/command/live_run.h"
 #include "harness/command/simulated_play.h"
 
-static const char USAGE[] = "usage: zksim run FILE...\n"
-                            "       zksim run --real-time [--speed N] [--trace FILE] FILE\n"
-                            "\n"
-                            "Runs the programs that each scenario file names in the simulator, once for each seed. A "
-                            "seed that fails is shrunk,\n"
-                            "and saved as a replay file and a timeline. zksim-scenario(5) describes the files.\n"
-                            "\n"
-                            "  ZKSIM_SEEDS=N      how many (default: the file's own count, or 100)\n"
-                            "  ZKSIM_SEED=N       only this one\n"
-                            "  ZKSIM_REPLAY=FILE  repeat a saved failure\n"
-                            "  ZKSIM_TRACE=1      print all that happens\n"
-                            "\n"
-                            "  --real-time        play one file once, on real processes, sockets and clocks\n"
-                            "  --speed N          then the ensemble and the processes run 1 to 1000 times as fast\n"
-                            "  --trace FILE       then save the trace for `zksim report`, even if it passes\n"
-                            "  --help, --version\n";
+static const char USAGE[] =
+    "usage: zksim run FILE...\n"
+    "       zksim run --real-time [--speed N] [--trace FILE] FILE\n"
+    "\n"
+    "Runs the programs that each scenario file names in the simulator, once for each seed. A "
+    "seed that fails is shrunk,\n"
+    "and saved as a replay file and a timeline. zksim-scenario(5) describes the files.\n"
+    "\n"
+    "  ZKSIM_SEEDS=N      how many (default: the file's own count, or 100)\n"
+    "  ZKSIM_SEED=N       only this one\n"
+    "  ZKSIM_SEARCH=KIND  plain (the default), or guided to vary the runs that did something new\n"
+    "  ZKSIM_REPLAY=FILE  repeat a saved failure\n"
+    "  ZKSIM_TRACE=1      print all that happens\n"
+    "\n"
+    "  --real-time        play one file once, on real processes, sockets and clocks\n"
+    "  --speed N          then the ensemble and the processes run 1 to 1000 times as fast\n"
+    "  --trace FILE       then save the trace for `zksim report`, even if it passes\n"
+    "  --help, --version\n";
 
 /* Tells of the first mistake in each. */
 static bool read_all(char **paths, size_t count, bool is_in_real_time, struct scenario_file *files) {

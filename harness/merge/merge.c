@@ -18,6 +18,7 @@ struct shard {
     json_int_t version, ordinal, skipped_runs, rescues; /* the last three, and the rest, since version 2 */
     int is_strict, is_settled;
     json_t *warnings;
+    json_int_t behaviours, last_novel_run; /* the first is -1 for plain seeds */
 };
 
 PRINTF_LIKE(2, 3) static bool refuse(struct merge *merge, const char *format, ...) {
@@ -63,9 +64,10 @@ static bool unpack(struct merge *merge, json_t *summary, struct shard *shard) {
             "simulated_ms", &shard->simulated_ms, "faults", &shard->faults, "digest", &shard->digest,
             "must_reach", &shard->reached, "failures", &shard->failures) != 0)
         return refuse(merge, "%s: %s", path, cause.text);
-    if (version >= 2 && json_unpack_ex(summary, &cause, 0, "{s:I, s:I, s?I, s:b, s:b, s:o}",
+    if (version >= 2 && json_unpack_ex(summary, &cause, 0, "{s:I, s:I, s?I, s:b, s:b, s:o, s?I, s?I}",
             "ordinal", &shard->ordinal, "skipped_runs", &shard->skipped_runs, "rescues", &shard->rescues,
-            "strict", &shard->is_strict, "settled", &shard->is_settled, "warnings", &shard->warnings) != 0)
+            "strict", &shard->is_strict, "settled", &shard->is_settled, "warnings", &shard->warnings,
+            "behaviours", &shard->behaviours, "last_novel_run", &shard->last_novel_run) != 0)
         return refuse(merge, "%s: %s", path, cause.text);
     // clang-format on
     shard->version = version;
@@ -96,6 +98,7 @@ static struct merged_sweep *sweep_of(struct merge *merge, const struct shard *sh
                                    .shard_count = (size_t)shard->count,
                                    .ordinal = shard->ordinal,
                                    .is_strict = warnings_are_failures(),
+                                   .is_guided = shard->behaviours >= 0,
                                    .reached = json_object()};
     sweep->shard_paths = allocate(sweep->shard_count * sizeof *sweep->shard_paths);
     LL_PREPEND(merge->sweeps, sweep);
@@ -110,6 +113,11 @@ static bool claim_place(struct merge *merge, struct merged_sweep *sweep, const s
                       "from %s in %zu; remove the summaries of earlier sweeps",
                       shard->path, sweep->scenario, shard->seeds, shard->first_seed, shard->count, sweep->seeds,
                       sweep->first_seed, sweep->shard_count);
+    if ((shard->behaviours >= 0) != sweep->is_guided)
+        return refuse(merge,
+                      "%s: some summaries of %s are of a guided search and some of plain seeds; merge each kind "
+                      "by itself",
+                      shard->path, sweep->scenario);
     char **place = &sweep->shard_paths[shard->number - 1];
     if (*place)
         return refuse(merge, "shard %lld/%lld of %s is there twice: %s and %s", shard->number, shard->count,
@@ -141,15 +149,17 @@ static bool add_failure(struct merge *merge, struct merged_sweep *sweep, const c
     struct cause cause = {.summary_path = path};
     const char *seed;
     json_int_t runs;
-    int is_a_replay;
+    int is_a_replay, is_a_branch = false;
     json_error_t error;
-    if (json_unpack_ex(failure, &error, 0, "{s:s, s:b, s:I, s:s, s:s, s:s, s:s, s:s}", "seed", &seed, "replay",
-                       &is_a_replay, "runs", &runs, "cause", &cause.check, "message", &cause.message, "command",
-                       &cause.command, "replay_file", &cause.replay_file, "page", &cause.page) != 0)
+    if (json_unpack_ex(failure, &error, 0, "{s:s, s:b, s?b, s:I, s:s, s:s, s:s, s:s, s:s}", "seed", &seed, "replay",
+                       &is_a_replay, "branch", &is_a_branch, "runs", &runs, "cause", &cause.check, "message",
+                       &cause.message, "command", &cause.command, "replay_file", &cause.replay_file, "page",
+                       &cause.page) != 0)
         return refuse(merge, "%s: %s", path, error.text);
     cause.seed = strtoull(seed, NULL, 10);
     cause.runs = (uint64_t)runs;
     cause.is_a_replay = is_a_replay;
+    cause.is_a_branch = is_a_branch;
     add_cause(sweep, cause);
     return true;
 }
@@ -175,7 +185,8 @@ static bool add_summary(struct merge *merge, const char *path) {
                           .seeds = "",
                           .digest = "",
                           .ordinal = 1,
-                          .is_settled = true};
+                          .is_settled = true,
+                          .behaviours = -1};
     json_t *summary = load(merge, path), *value;
     if (summary == NULL || !unpack(merge, summary, &shard)) return false;
     struct merged_sweep *sweep = sweep_of(merge, &shard);
@@ -189,6 +200,8 @@ static bool add_summary(struct merge *merge, const char *path) {
     sweep->skipped_runs += (uint64_t)shard.skipped_runs;
     sweep->was_cut_by_a_skip |= shard.version == 1 && shard.was_skipped;
     sweep->is_strict |= shard.is_strict;
+    if (shard.behaviours > sweep->behaviours) sweep->behaviours = shard.behaviours;
+    if (shard.last_novel_run > sweep->last_novel_run) sweep->last_novel_run = shard.last_novel_run;
     const char *label;
     json_object_foreach(shard.reached, label, value) {
         bool was_reached = json_integer_value(value) > 0 || json_is_true(json_object_get(sweep->reached, label));

@@ -11,7 +11,7 @@
 struct cause {
     const char *check, *message, *command;
     uint64_t seed, runs; /* the lowest, and how many failed so */
-    bool is_a_replay;
+    bool is_a_replay, is_a_branch;
     const char *summary_path, *page, *replay_file; /* the last two are names beside the first, or empty */
 };
 
@@ -23,7 +23,8 @@ struct merged_sweep {
     json_int_t ordinal;
     uint64_t runs, skipped_runs, failed_runs, simulated_ms, faults, rescues, digest;
     bool was_cut_by_a_skip; /* in version 1, where one seed's skip ended its shard */
-    bool is_strict;
+    bool is_strict, is_guided;
+    json_int_t behaviours, last_novel_run; /* the highest of any shard */
     struct warning_set warnings;
     json_t *reached; /* whether, for each label of must_reach */
     struct cause *causes;

@@ -6,6 +6,7 @@
 #include "harness/base/terminal.h"
 #include "harness/base/text.h"
 #include "harness/base/warnings.h"
+#include "harness/formats/summary.h"
 #include "harness/merge/merge.h"
 #include "sim/base/duration.h"
 
@@ -86,14 +87,17 @@ static bool remark(struct buffer *line, const struct merged_sweep *sweep, size_t
         buffer_printf(line, "skipped: %" PRIu64 " of the seeds", sweep->skipped_runs);
     } else if (number == warnings + 2 && sweep->rescues > 0) {
         buffer_printf(line, "rescues: %" PRIu64, sweep->rescues);
+    } else if (number == warnings + 3 && sweep->is_guided) {
+        buffer_printf(line, "behaviours: up to %lld in a shard, the last new one in run %lld of a shard",
+                      sweep->behaviours, sweep->last_novel_run);
     }
-    return number <= warnings + 2;
+    return number <= warnings + 3;
 }
 
 /* ---- In a terminal ---- */
 
 static void print_cause(FILE *out, const struct cause *cause) {
-    fprintf(out, "  seed %" PRIu64, cause->seed);
+    fprintf(out, "  %s", run_name(cause->seed, cause->is_a_branch).text);
     if (cause->runs > 1) fprintf(out, " and %" PRIu64 " more", cause->runs - 1);
     fputs(": ", out);
     print_line_as_text(out, cause->message);
@@ -186,7 +190,7 @@ static void append_command(struct buffer *out, const struct cause *cause) {
 }
 
 static void append_cause(struct buffer *out, const char *page_path, const struct cause *cause) {
-    buffer_printf(out, "<tr><td></td><td colspan=\"6\">seed %" PRIu64, cause->seed);
+    buffer_printf(out, "<tr><td></td><td colspan=\"6\">%s", run_name(cause->seed, cause->is_a_branch).text);
     if (cause->runs > 1) buffer_printf(out, " and %" PRIu64 " more", cause->runs - 1);
     buffer_append_text(out, ": ");
     append_as_markup(out, cause->message);

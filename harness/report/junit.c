@@ -7,6 +7,7 @@
 
 #include "harness/base/text.h"
 #include "harness/base/warnings.h"
+#include "harness/formats/summary.h"
 #include "harness/report/out_files.h"
 #include "harness/report/report.h"
 #include "harness/report/result_files.h"
@@ -27,7 +28,7 @@ static void append_attribute(struct buffer *out, const char *name, const char *v
 }
 
 static void append_finding(struct buffer *out, const struct finding *finding) {
-    buffer_printf(out, "seed %" PRIu64 ": ", finding->seed);
+    buffer_printf(out, "%s: ", run_name(finding->seed, finding_is_a_branch(finding)).text);
     append_as_markup(out, report_headline(finding).text);
     buffer_append_text(out, "\n");
     append_as_markup(out, buffer_text(&finding->repeat));

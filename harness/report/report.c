@@ -7,6 +7,7 @@
 #include "harness/base/terminal.h"
 #include "harness/base/text.h"
 #include "harness/base/warnings.h"
+#include "harness/formats/summary.h"
 #include "harness/report/details.h"
 #include "harness/report/frames.h"
 #include "harness/story/story.h"
@@ -43,18 +44,20 @@ static void append_own_command(struct buffer *out) {
 }
 
 /* Without a replay file, only the search itself leads to a branch again. */
+static void append_search(struct buffer *out, const struct settings *settings, const struct finding *finding) {
+    buffer_printf(out, "ZKSIM_SEARCH=guided ZKSIM_FIRST_SEED=%" PRIu64 " ZKSIM_SEEDS=%" PRIu64 " ZKSIM_KEEP_GOING=%d",
+                  settings->first_seed, (finding->place + 1) * settings->shards, settings->keeps_going);
+    if (settings->shards > 1)
+        buffer_printf(out, " ZKSIM_SHARD=%" PRIu64 "/%" PRIu64, settings->shard, settings->shards);
+}
+
 void report_append_command(struct buffer *out, const struct settings *settings, const struct finding *finding,
                            const struct buffer *replay) {
-    if (replay->size > 0)
-        buffer_append_text(out, "ZKSIM_REPLAY=");
-    else if (finding->branches.count == 0)
-        buffer_printf(out, "ZKSIM_SEED=%" PRIu64 " ZKSIM_FILTER=", finding->seed);
-    else
-        buffer_printf(out,
-                      "ZKSIM_SEARCH=guided ZKSIM_FIRST_SEED=%" PRIu64 " ZKSIM_SEEDS=%" PRIu64 " ZKSIM_SHARD=%" PRIu64
-                      "/%" PRIu64 " ZKSIM_KEEP_GOING=%d ZKSIM_FILTER=",
-                      settings->first_seed, (finding->place + 1) * settings->shards, settings->shard, settings->shards,
-                      settings->keeps_going);
+    if (replay->size == 0 && finding_is_a_branch(finding))
+        append_search(out, settings, finding);
+    else if (replay->size == 0)
+        buffer_printf(out, "ZKSIM_SEED=%" PRIu64, finding->seed);
+    buffer_append_text(out, replay->size > 0 ? "ZKSIM_REPLAY=" : " ZKSIM_FILTER=");
     append_as_word(out, replay->size > 0 ? replay->data : settings->name);
     append_own_command(out);
 }
@@ -138,8 +141,8 @@ static void print_causes(const struct settings *settings, const struct results *
     uint64_t others = results->failed_runs;
     for (size_t i = 0; i < results->finding_count; i++) {
         const struct finding *finding = results->findings[i];
-        fprintf(stderr, "%8" PRIu64 " like seed %" PRIu64 ": %s\n", finding->seeds_alike, finding->seed,
-                report_headline(finding).text);
+        fprintf(stderr, "%8" PRIu64 " like %s: %s\n", finding->seeds_alike,
+                run_name(finding->seed, finding_is_a_branch(finding)).text, report_headline(finding).text);
         others -= finding->seeds_alike;
     }
     if (others > 0) fprintf(stderr, "%8" PRIu64 " of other causes than these first %d\n", others, MOST_CAUSES);

@@ -21,12 +21,13 @@ static json_t *failures_of(const struct results *results) {
     for (size_t i = 0; i < results->finding_count; i++) {
         const struct finding *finding = results->findings[i];
         json_array_append_new(
-            failures, json_pack("{s:o, s:b, s:I, s:o, s:o, s:o, s:o, s:o}", "seed", json_digits(finding->seed),
-                                "replay", finding->is_a_replay, "runs", (json_int_t)finding->seeds_alike, "cause",
-                                json_of(finding->outcome.check), "message", json_of(report_headline(finding).text),
-                                "command", json_of(buffer_text(&finding->repeat)), "replay_file",
-                                json_of(basename(buffer_text(&finding->replay))), "page",
-                                json_of(basename(buffer_text(&finding->page)))));
+            failures,
+            json_pack("{s:o, s:b, s:b, s:I, s:o, s:o, s:o, s:o, s:o}", "seed", json_digits(finding->seed), "replay",
+                      finding->is_a_replay, "branch", finding_is_a_branch(finding), "runs",
+                      (json_int_t)finding->seeds_alike, "cause", json_of(finding->outcome.check), "message",
+                      json_of(report_headline(finding).text), "command", json_of(buffer_text(&finding->repeat)),
+                      "replay_file", json_of(basename(buffer_text(&finding->replay))), "page",
+                      json_of(basename(buffer_text(&finding->page)))));
     }
     return failures;
 }

@@ -36,6 +36,7 @@ struct results {
 };
 
 static inline bool is_a_failure(enum verdict verdict) { return verdict != PASSED && verdict != SKIPPED; }
+static inline bool finding_is_a_branch(const struct finding *finding) { return finding->branches.count > 0; }
 
 struct finding *finding_take(const struct run_slot *slot);
 /* The slot's run takes the place of the finding's. */

@@ -56,12 +56,13 @@ static void read_seeds(struct settings *settings) {
 
 static void read_search(struct settings *settings) {
     char *variable = text_from_environment("ZKSIM_SEARCH");
-    const char *search = variable ? variable : settings->options.search ? settings->options.search : "plain";
+    char *search = trimmed_copy(variable ? variable : settings->options.search ? settings->options.search : "");
     bool is_guided = strcasecmp(search, "guided") == 0;
-    if (!is_guided && strcasecmp(search, "plain") != 0)
+    if (!is_guided && *search && strcasecmp(search, "plain") != 0)
         exit_for_misuse("%s is \"%s\"; it takes plain or guided", variable ? "ZKSIM_SEARCH" : "the option search",
                         search);
     settings->is_guided = is_guided && !settings->is_one_seed && !settings->replay;
+    free(search);
     free(variable);
 }
 
@@ -97,8 +98,9 @@ static void warn_of_unknown_variables(void) {
                       known[] =
                           " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG SPIN "
                           "REPLAY_OPTIONAL FAKETIME SPEED NAME TRACE_LIMIT PROCESS_LIMIT THREAD_LIMIT ZNODE_LIMIT "
-                          "THREADS IMAGES BREAK LIST DURATION SHARD KEEP_GOING JUNIT PROGRESS STRICT HOSTS CONTROL "
-                          "ZOOKEEPER SEARCH ";
+                          "MEMORY_LIMIT FILE_LIMIT THREADS IMAGES BREAK LIST DURATION SHARD KEEP_GOING JUNIT PROGRESS "
+                          "STRICT HOSTS CONTROL "
+                          "DIR ZOOKEEPER SEARCH ";
     static pid_t warned;
     for (char **variable = environ; warned != getpid() && *variable; variable++) {
         if (strncmp(*variable, prefix, strlen(prefix)) != 0) continue;

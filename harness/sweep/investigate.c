@@ -85,7 +85,7 @@ void investigate(const struct settings *settings, struct finding *finding) {
     struct failure_files files = {0};
     struct buffer origin = {0};
     struct trial trial = {.settings = settings, .seed = finding->seed, .branches = &finding->branches};
-    if (finding->branches.count > 0)
+    if (finding_is_a_branch(finding))
         buffer_printf(&origin, ", on a branch in run %" PRIu64 " of the search", finding->place + 1);
     if (may_run_again(settings, finding) && repeats(slot, trial, finding))
         shrink_and_save(settings, slot, finding, &origin, &files);

@@ -55,6 +55,7 @@ static void without_a_replay_file_the_report_tells_how_to_search_again(void **st
     assert_int_equal(sscanf(strstr(printed, "  repeat "), " repeat %199[^\n]", settings), 1);
     *strstr(settings, " ZKSIM_FILTER") = '\0';
     for (char *blank; (blank = strchr(settings, ' '));) *blank = ';';
+    strcat(settings, ";ZKSIM_OUT=/dev/null");
     assert_int_equal(run_quietly(staircase, (zksim_options){0}, settings).digest, found.digest);
 }
 
@@ -119,6 +120,8 @@ static void the_same_settings_give_the_same_runs_whatever_the_jobs(void **state)
     assert_int_equal(digest_of(guided, "ZKSIM_JOBS=9"), digest);
     assert_int_equal(digest_of(reused, "ZKSIM_JOBS=2"), digest);
     assert_int_equal(digest_of((zksim_options){0}, "ZKSIM_SEARCH= Guided\r"), digest);
+    assert_int_equal(digest_of((zksim_options){.search = " Guided "}, NULL), digest);
+    assert_int_equal(digest_of((zksim_options){.search = ""}, NULL), plain);
     assert_int_not_equal(plain, digest);
     assert_int_equal(digest_of(guided, "ZKSIM_SEARCH=plain"), plain);
     assert_int_equal(digest_of(guided, "ZKSIM_SEED=3"), digest_of((zksim_options){0}, "ZKSIM_SEED=3"));

@@ -95,6 +95,14 @@ class LongSweeps(Sweeps):
             self.assertIn(f"at seed {first_unlucky[1]}\n  the worker that had this seed was ended by SIGKILL", report)
         self.assertIn("1 of 100 runs failed", report)
 
+    def test_no_variable_that_is_read_is_taken_for_a_misspelling(self):
+        root = Path(__file__).parents[2]
+        source = (root / "harness/runs/settings.c").read_text() + (root / "sim/runtime/limits.h").read_text()
+        blank = dict.fromkeys(re.findall(r'"ZKSIM_([A-Z_]+)"', source), "")
+        self.assertIn("FILE_LIMIT", blank)
+        stderr = self.sweep({**blank, "FILTER": "passes", "SEEDS": 1, "SEDES": 1}).stderr
+        self.assertEqual(re.findall(r"ZKSIM_(\w+) is ignored", stderr), ["SEDES"])
+
     def test_misuse_has_a_status_of_its_own(self):
         self.assertEqual(self.sweep({"FILTER": "fails*"}).returncode, 1)
         for name, value in [("SHARD", "0/4"), ("SHARD", "5/4"), ("SHARD", "2"), ("SHARD", "1/2/3"), ("SHARD", "-1/2"),
@@ -186,6 +194,21 @@ class Shards(Sweeps):
         self.assert_refused("shard 3/4 of passes (harness_nightly) is missing")
         self.sweep({"FILTER": "passes", "SHARD": "3/4", "SEEDS": 8})
         self.assert_refused("it is of another sweep of passes")
+
+    def test_a_guided_search_is_told_as_one_and_not_merged_with_plain_seeds(self):
+        junit = self.folder / "results.xml"
+        settings = {"FILTER": "fails*", "SEARCH": "guided", "KEEP_GOING": 1, "SEEDS": 400}
+        alone = self.sweep({**settings, "SHARD": "1/1", "JUNIT": junit})
+        (seed, *_) = re.findall(r"failed at seed (\d+), on a branch", alone.stderr)
+        merged = self.report().stdout
+        for text in alone.stderr, junit.read_text(), merged, Page(self.folder / "sweep.html").text:
+            self.assertRegex(text, rf"a branch of seed {seed}\b")
+        self.assertRegex(merged, r"behaviours: up to \d+ in a shard, the last new one in run \d+ of a shard")
+        for path in self.folder.glob("*.summary.json"):
+            path.unlink()
+        for shard, search in ("1/2", "guided"), ("2/2", "plain"):
+            self.sweep({"FILTER": "passes", "SHARD": shard, "SEARCH": search})
+        self.assert_refused("some summaries of passes are of a guided search and some of plain seeds")
 
     def test_a_shard_that_is_killed_leaves_no_older_verdict(self):
         self.sweep({**ENDLESS, "SHARD": "1/1", "DURATION": "1ms"})
