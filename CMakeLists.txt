@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(zksim VERSION 0.1.0 LANGUAGES C
+project(zksim VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A deterministic simulator and test harness for ZooKeeper coordination code")
 
 option(ZKSIM_BUILD_TESTS "Build zksim's own tests and scenarios" ${PROJECT_IS_TOP_LEVEL})

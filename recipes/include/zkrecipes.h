@@ -46,7 +46,7 @@
 
 /* The release that this header belongs to. */
 #define ZKREC_VERSION_MAJOR 0
-#define ZKREC_VERSION_MINOR 1
+#define ZKREC_VERSION_MINOR 2
 #define ZKREC_VERSION_PATCH 0
 
 #endif

@@ -14,7 +14,7 @@
 
 /* The release that this header belongs to. */
 #define ZKSIM_SERVER_VERSION_MAJOR 0
-#define ZKSIM_SERVER_VERSION_MINOR 1
+#define ZKSIM_SERVER_VERSION_MINOR 2
 #define ZKSIM_SERVER_VERSION_PATCH 0
 
 #ifdef __cplusplus

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and runs programs that were written for the last release, 0.1.0, against an installed zksim. last_release/ is
+# Builds and runs programs that were written for release 0.1.0 against an installed zksim. last_release/ is
 # a copy of a part of that release's scenarios/. When this fails, mend the library and not the copy.
 # usage: last_release_test.sh PREFIX
 # shellcheck source=harness/tests/package/support.sh
