@@ -99,8 +99,7 @@ static void warn_of_unknown_variables(void) {
                           " SEED SEEDS FIRST_SEED JOBS FILTER TRACE SUMMARY OUT REPLAY SHRINK WATCHDOG SPIN "
                           "REPLAY_OPTIONAL FAKETIME SPEED NAME TRACE_LIMIT PROCESS_LIMIT THREAD_LIMIT ZNODE_LIMIT "
                           "MEMORY_LIMIT FILE_LIMIT THREADS IMAGES BREAK LIST DURATION SHARD KEEP_GOING JUNIT PROGRESS "
-                          "STRICT HOSTS CONTROL "
-                          "DIR ZOOKEEPER SEARCH ";
+                          "STRICT HOSTS CONTROL DIR ZOOKEEPER SEARCH ";
     static pid_t warned;
     for (char **variable = environ; warned != getpid() && *variable; variable++) {
         if (strncmp(*variable, prefix, strlen(prefix)) != 0) continue;

@@ -1,7 +1,7 @@
 /* Has rdtsc trap in the run's own process, as it does in guests. This only saves time.
  *
  * Linux writes a control register at each switch between two processes that differ in that. Some hypervisors intercept
- * the write, which more than doubles the cost of a guest's system call. */
+ * the write, which can double the cost of a guest's system call. */
 #ifndef SIM_RUNTIME_TIME_STAMPS_H
 #define SIM_RUNTIME_TIME_STAMPS_H
 
